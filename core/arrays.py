@@ -1,6 +1,8 @@
 """Array types, and the index arithmetic of arrays that hold many runs end to end."""
 
-from typing import Any, TypeAlias
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,3 +34,25 @@ def begins_run(keys: Array) -> Array:
 def read_only(array: Array) -> Array:
     array.flags.writeable = False
     return array
+
+
+def chunks(length: int, size: int = 16384) -> Iterator[slice]:
+    """Slices that cover `length`, short enough for a formula's temporaries to stay in cache."""
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def put_rows(table: Array, rows: Array, values: Array) -> None:
+    """`table[rows] = values`, moving each row as one item, which is several times faster."""
+    row = np.dtype((np.void, table.shape[1] * table.itemsize))
+    table.view(row)[:, 0][rows] = values.view(row)[:, 0]
+
+
+class Arithmetic(NamedTuple):
+    """The few operations that floats and arrays spell differently."""
+
+    select: Callable[[Real, Real, Real], Real]
+    sqrt: Callable[[Real], Real]
+
+
+FLOATS = Arithmetic(lambda condition, yes, no: yes if condition else no, math.sqrt)
+ARRAYS = Arithmetic(np.where, np.sqrt)

@@ -1,0 +1,214 @@
+"""The two levels together, and the least work that brings them up to date after a change."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ..arrays import Array, chunks, read_only
+from ..geometry.transform import IDENTITY_FRAME, dot, invert
+from ..instances import Instances
+from ..mesh import Mesh
+from ..results import Update
+from .builders import Builder
+from .forest import FIRST_MESH_TREE, TOP_TREE, Forest
+from .mesh_level import MeshLevel
+from .top_level import TopLevel
+
+Policy: TypeAlias = Literal["auto", "refit", "rebuild"]
+
+REBUILD_DECAY = 1.5  # SAH cost over the cost when built, past which "auto" rebuilds a tree
+
+
+@dataclass
+class MeshPlan:
+    """What becomes of each mesh's tree."""
+
+    meshes: list[Mesh]
+    source: list[int]  # the old mesh whose tree it takes over, or -1
+    deformed: list[int] = field(default_factory=list)
+    retriangulated: list[int] = field(default_factory=list)
+    reasons: dict[int | str, str] = field(default_factory=dict)
+
+
+class TwoLevelBVH:
+    """What traversal reads. A *space* is an instance, or `WORLD`, which is each table's last row."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.forest = Forest()
+        self.mesh_level = MeshLevel(self.forest, builder)
+        self.top_level = TopLevel(self.forest, builder.name)
+        self.meshes: tuple[Mesh, ...] = ()
+        self.instances = Instances(np.zeros(0, int), np.zeros((0, 4, 4)), np.zeros(0, np.uint64))
+        self._baked: dict[tuple[Mesh, bytes], int] = {}  # trees that follow the meshes' own
+        self._resize(0)
+
+    def plan_list(self, meshes: Sequence[Mesh]) -> MeshPlan:
+        """A whole new list, in which the meshes that are here already keep their trees."""
+        unclaimed: dict[Mesh, list[int]] = {}
+        for index, mesh in enumerate(self.meshes):
+            unclaimed.setdefault(mesh, []).append(index)
+        source = [unclaimed[mesh].pop(0) if unclaimed.get(mesh) else -1 for mesh in meshes]
+        reasons: dict[int | str, str] = {i: "new mesh" for i, old in enumerate(source) if old < 0}
+        return MeshPlan(list(meshes), source, reasons=reasons)
+
+    def plan_changes(
+        self, changes: dict[int, Mesh], retriangulated: Collection[int], policy: Policy
+    ) -> MeshPlan:
+        plan = MeshPlan(list(self.meshes), list(range(len(self.meshes))))
+        for index, new in sorted(changes.items()):
+            old, plan.meshes[index] = self.meshes[index], new
+            same_triangles = np.array_equal(old.triangles, new.triangles)
+            if same_triangles and _same_bits(old.vertices, new.vertices):
+                continue
+            same_shape = (len(old.vertices), len(old.triangles)) == (
+                len(new.vertices),
+                len(new.triangles),
+            )
+            if not (same_shape and (same_triangles or index in retriangulated)):
+                plan.reasons[index] = "topology changed"
+            elif (old.left_out or new.left_out) and not _same_bits(old.usable, new.usable):
+                plan.reasons[index] = "other triangles are left out"
+            elif policy == "rebuild":
+                plan.reasons[index] = "policy is rebuild"
+            else:
+                plan.deformed.append(index)
+                plan.retriangulated += [] if same_triangles else [index]
+                continue
+            plan.source[index] = -1
+        return plan
+
+    def update(self, plan: MeshPlan, instances: Instances, moved: Array, policy: Policy) -> Update:
+        """Take on the plan and the instances, of which the rows `moved` have new transforms."""
+        resized = len(instances.masks) != len(self.instances.masks)
+        if resized:
+            self._resize(len(instances.masks))
+        self.instances = instances
+        self._invert(moved)
+        old_trees = self.tree_of[:-1] - FIRST_MESH_TREE
+        trees, source = self._update_meshes(plan, policy, spare_rows=resized * len(moved))
+        self.tree_of[:-1] = trees + FIRST_MESH_TREE
+
+        stale = source[trees] != old_trees
+        stale[moved] = True
+        self._place(stale.nonzero()[0])
+        self.hittable = ~self.collapsed & (self.mesh_level.corner_runs.count[trees] > 0)
+        self.live_masks = instances.masks * self.hittable
+        top_level = self._update_top(resized, bool(stale.any()), policy, plan.reasons)
+        return Update(
+            refit=[index for index in plan.deformed if index not in plan.reasons],
+            rebuilt=sorted(index for index in plan.reasons if isinstance(index, int)),
+            top_level=top_level,
+            reasons=plan.reasons,
+            decay=float(self.forest.decay[TOP_TREE:].max()),
+        )
+
+    def placement(self, instance: int) -> Array:
+        """The 4x4 from an instance's tree to the world. A baked tree has most of it applied."""
+        matrix = self.instances.transforms[instance].copy()
+        if self.flat[instance]:
+            matrix[:3, :3] = self.frames[instance, :9].reshape(3, 3)
+        return matrix
+
+    def _resize(self, count: int) -> None:
+        self.frames = np.empty((count + 1, 12))
+        self.frames[-1] = IDENTITY_FRAME
+        self.tree_of = np.full(count + 1, TOP_TREE)
+        self.surface_error = np.zeros(count)
+        self.flat, self.collapsed, self.hittable, self._rotated = np.zeros((4, count), bool)
+        self.live_masks = np.zeros(count, np.uint64)
+        self.transformed = False
+        self.top_level.resize(count)
+
+    def _invert(self, moved: Array) -> None:
+        collapsed = self.collapsed.copy()
+        for part in chunks(len(moved), 4096):
+            rows = moved[part]
+            frames, self.flat[rows], collapsed[rows] = invert(self.instances.transforms[rows])
+            self.frames[rows] = frames
+            self._rotated[rows] = (frames != IDENTITY_FRAME).any(axis=1)
+        self.collapsed = read_only(collapsed)
+        self.transformed = bool(self._rotated.any())
+
+    def _update_meshes(
+        self, plan: MeshPlan, policy: Policy, spare_rows: int
+    ) -> tuple[Array, Array]:
+        """Returns each instance's tree, and each tree's old place; -2 where its boxes changed."""
+        self.meshes = tuple(plan.meshes)
+        trees = self._bake_flat_instances(plan)
+        source, deformed = np.array(plan.source, np.int64), np.array(plan.deformed, np.int64)
+        level = self.mesh_level
+        if not np.array_equal(source, np.arange(len(level.meshes))):
+            level.assign(plan.meshes, source, spare_rows)
+        level.refit(plan.meshes, deformed, plan.retriangulated)
+
+        decay = self.forest.decay[FIRST_MESH_TREE:]
+        decayed = deformed[decay[deformed] > REBUILD_DECAY]
+        if policy == "auto" and len(decayed):
+            plan.reasons.update({int(index): _decay_reason(decay[index]) for index in decayed})
+            others = np.arange(len(source))
+            others[decayed] = -1
+            level.assign(plan.meshes, others, 0)
+        source[source < 0] = source[deformed] = -2
+        return trees, source
+
+    def _bake_flat_instances(self, plan: MeshPlan) -> Array:
+        """Add a transformed copy of the mesh for each transform that has no usable inverse."""
+        trees, before = self.instances.mesh_index.copy(), self._baked
+        self._baked = {}
+        for instance in self.flat.nonzero()[0]:
+            mesh = self.meshes[trees[instance]]
+            linear = self.frames[instance, 0] * self.instances.transforms[instance, :3, :3]
+            key = mesh, linear.tobytes()
+            if key not in self._baked:
+                self._baked[key] = len(plan.meshes)
+                plan.source.append(before.get(key, -1))
+                if key in before:
+                    plan.meshes.append(self.mesh_level.meshes[before[key]])
+                else:
+                    vertices = np.transpose([dot(row, mesh.vertices.T) for row in linear])
+                    plan.meshes.append(Mesh(vertices, mesh.triangles))
+            trees[instance] = self._baked[key]
+        return trees
+
+    def _place(self, instances: Array) -> None:
+        for part in chunks(len(instances), 4096):
+            rows = instances[part]
+            matrices = np.ascontiguousarray(self.instances.transforms[rows, :3].transpose(1, 2, 0))
+            flat = self.flat[rows].nonzero()[0]
+            matrices[:, :3, flat] = self.frames[rows[flat], :9].T.reshape(3, 3, -1)
+            self.surface_error[rows] = self.top_level.place(
+                rows, self.tree_of[rows], matrices[:, :3], matrices[:, 3]
+            )
+
+    def _update_top(
+        self, resized: bool, stale: bool, policy: Policy, reasons: dict[int | str, str]
+    ) -> Literal["kept", "refit", "rebuilt"]:
+        if resized:
+            reasons["top_level"] = "the number of instances changed"
+        elif not stale:
+            return "kept"
+        elif policy == "rebuild":
+            reasons["top_level"] = "policy is rebuild"
+        else:
+            self.top_level.refit()
+            decay = self.forest.decay[TOP_TREE]
+            if policy == "refit" or decay <= REBUILD_DECAY:
+                return "refit"
+            reasons["top_level"] = _decay_reason(decay)
+        self.top_level.rebuild()
+        return "rebuilt"
+
+
+def _decay_reason(decay: float) -> str:
+    return f"SAH cost decayed to {decay:.2f} times that of the last build"
+
+
+def _same_bits(a: Array | None, b: Array | None) -> bool:
+    """Equality under which NaN equals itself."""
+    if a is None or b is None:
+        return a is b
+    bits = f"u{a.itemsize}"
+    return np.array_equal(a.view(bits), b.view(bits))

@@ -1,0 +1,1 @@
+"""Formulas on rays, boxes, triangles and transforms. Nothing here knows of trees."""

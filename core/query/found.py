@@ -1,0 +1,68 @@
+"""What a search is asked for, and what it has found so far. Both traversals keep these."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Real
+
+NO_KEY = 2**63 - 1
+TRIANGLE_BITS = 32
+
+
+class Goal(NamedTuple):
+    kind: Literal["nearest", "any", "all"] = "nearest"
+    cull_backfaces: bool = False
+    count: bool = False
+    visits: bool = False
+
+
+class Crossings(NamedTuple):
+    """Where rays meet triangles: one as floats, or many as arrays."""
+
+    t: Real
+    key: Real  # instance, then triangle: the lowest wins a tie
+    corner_row: Real
+    second: Real  # barycentric weights
+    third: Real
+
+    def select(self, rows: Array | slice) -> "Crossings":
+        return Crossings(*(column[rows] for column in self))
+
+
+def key_of(instance: Real, triangle: Real) -> Real:
+    return instance << TRIANGLE_BITS | triangle
+
+
+def split_key(key: Real) -> tuple[Real, Real]:
+    return key >> TRIANGLE_BITS, key & (1 << TRIANGLE_BITS) - 1
+
+
+def beats(t: Real, key: Real, best_t: Real, best_key: Real) -> Real:
+    return (t < best_t) | ((t == best_t) & (key < best_key))
+
+
+@dataclass
+class Found:
+    """The state of a block of rays. `best.t` starts as `t_max`, and shrinks at each hit."""
+
+    best: Crossings
+    counts: Array  # (3, n) box tests, triangle tests and instance entries, when counting
+    crossings: list[tuple[Array, Crossings]] = field(default_factory=list)  # of "all", with rays
+    visits: list[Array] = field(default_factory=list)  # each (4, m), as `Visits` has them
+
+    @classmethod
+    def nothing(cls, t_max: Array, goal: Goal) -> "Found":
+        count = len(t_max)
+        key, row = np.full(count, NO_KEY), np.zeros(count, np.int64)
+        best = Crossings(t_max.copy(), key, row, np.zeros(count), np.zeros(count))
+        return cls(best, np.zeros((3, count * goal.count), np.int64))
+
+    def charge(self, goal: Goal, ray: Array, space: Array, boxes: Array, triangles: Array) -> None:
+        """Add the work that rays, each named once, did during one stay in a space."""
+        inside = space >= 0
+        for total, tests in zip(self.counts, (boxes, triangles, inside), strict=True):
+            total[ray] += tests
+        if goal.visits:
+            self.visits.append(np.array([ray, space, boxes, triangles])[:, inside])

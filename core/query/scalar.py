@@ -1,0 +1,261 @@
+"""One ray, in plain Python: the statement of the algorithm, and the source of traces.
+
+`lockstep` runs the same machine on many rays at once, and may hand a ray over in mid-flight.
+"""
+
+from array import array
+from collections.abc import Iterable
+from math import copysign, inf
+from typing import Any, NamedTuple
+
+from ..arrays import FLOATS, Vector
+from ..bvh import nodes
+from ..bvh.forest import TOP_TREE
+from ..bvh.nodes import DONE_SLOT, EXIT_SLOT, NOWHERE, ROW_BYTES, WORDS, WORLD
+from ..bvh.two_level import TwoLevelBVH
+from ..geometry import triangle
+from ..geometry.slab import origin_slack, overlap, slab_interval, taxicab_length
+from ..geometry.transform import difference, to_local
+from .found import NO_KEY, Crossings, Goal, beats, key_of
+from .rays import Rays
+
+_unpack_planes = nodes.ROW_PLANES.unpack_from
+
+
+class BoxTest(NamedTuple):
+    space: int
+    slot: int
+    entered: bool
+    t_max: float
+
+
+class TriangleTest(NamedTuple):
+    space: int
+    slot: int  # of its leaf
+    corner_row: int
+    t: float | None  # where the ray crosses it, if that is past `t_min` and not culled
+    accepted: bool
+    t_max: float
+
+
+class Tables:
+    """The BVH through memoryviews, which give floats several times faster than NumPy does."""
+
+    def __init__(self, bvh: TwoLevelBVH) -> None:
+        forest, level = bvh.forest, bvh.mesh_level
+        self.rows: Any = forest.rows.data
+        self.links: Any = nodes.links_of(forest.rows).data
+        self.vertices: Any = level.vertices.reshape(-1).data
+        self.corners: Any = level.corners.reshape(-1).data
+        self.frames: Any = bvh.frames.reshape(-1).data
+        self.masks: Any = bvh.live_masks.data
+        self.tree_of: Any = bvh.tree_of.data
+        self.anchors: Any = forest.anchor.reshape(-1).data
+        self.headers: Any = forest.arena.start.data
+
+    def frame(self, instance: int) -> Vector:
+        return self.frames[12 * instance : 12 * instance + 12].tolist()
+
+    def anchor(self, tree: int) -> Vector:
+        return self.anchors[3 * tree : 3 * tree + 3]
+
+    def points(self, corner_row: int) -> list[Vector]:
+        corners = self.corners[4 * corner_row : 4 * corner_row + 3]
+        return [self.vertices[3 * vertex : 3 * vertex + 3].tolist() for vertex in corners]
+
+
+class Walk:
+    """The search of one ray. `best` is its answer, and `stays` the work it did in each space."""
+
+    def __init__(self, tables: Tables, ray: Rays, goal: Goal, log: list[Any] | None = None) -> None:
+        self.tables, self.ray, self.goal, self.log = tables, ray, goal, log
+        self.best = Crossings(ray.t_max, NO_KEY, 0, 0.0, 0.0)
+        self.crossings: list[Crossings] = []
+        self.stays: list[tuple[int, int, int]] = []  # space, box tests, triangle tests
+        self.stack = [DONE_SLOT]
+        self.space, self.box_tests, self.triangle_tests = WORLD, 0, 0
+        # Lockstep tests boxes in float32. The hits are the same either way, so this form rounds
+        # as it does only where the path taken shows: in counts, and in which hit comes first.
+        self._rounds = goal.count or goal.kind == "any"
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        """Box tests, triangle tests and instances entered."""
+        spaces, box_tests, triangle_tests = zip(*self.stays, strict=True)
+        return sum(box_tests), sum(triangle_tests), len(spaces) - spaces.count(WORLD)
+
+    def start(self) -> "Walk":
+        """Search from the root of the top level."""
+        tables, ray = self.tables, self.ray
+        root = WORDS * tables.headers[TOP_TREE]
+        if len(tables.masks):
+            planes = _unpack_planes(tables.rows, WORDS * root)
+            origin = difference(ray.origin, tables.anchor(TOP_TREE))
+            reach, slabs = taxicab_length(origin), []
+            for at, step, low, high in zip(
+                origin, ray.direction, planes[:6:2], planes[6::2], strict=True
+            ):
+                slack = origin_slack(at, reach)
+                slabs.append(slab_interval(at, step, low - slack, high + slack))
+            enter, leave = overlap(slabs, ray.t_min, ray.t_max)
+            self.box_tests = 1
+            if self.log is not None:
+                self.log.append(BoxTest(WORLD, root, enter <= leave, ray.t_max))
+            if enter <= leave:
+                self.stack.append(root)
+        return self.resume()
+
+    def resume(self) -> "Walk":
+        """Search the slots on the stack, of which the topmost lie in `space`."""
+        tables, stack = self.tables, self.stack
+        world_view = view = None
+        while True:
+            link = tables.links[stack[-1]]
+            if link > 0 or nodes.leaf_count(link):
+                if view is None:
+                    view = self._look()
+                    world_view = view if self.space == WORLD else world_view
+                self._search_tree(*view)
+                continue
+            stack.pop()
+            space = nodes.leaf_space(link)
+            if space > WORLD and not tables.masks[space] & self.ray.mask:
+                continue
+            self.stays.append((self.space, self.box_tests, self.triangle_tests))
+            self.space, self.box_tests, self.triangle_tests = space, 0, 0
+            if space == NOWHERE:
+                return self
+            if space == WORLD:
+                view = world_view
+            else:
+                stack += EXIT_SLOT, WORDS * tables.headers[tables.tree_of[space]]
+                view = None
+
+    def _look(self) -> tuple[Any, Vector, Vector]:
+        """The ray in its present space, and the float32 terms of its slab test there."""
+        tables, origin, direction = self.tables, self.ray.origin, self.ray.direction
+        if self.space != WORLD:
+            origin, direction = to_local(tables.frame(self.space), origin, direction)
+        x, y, z = anchored = difference(origin, tables.anchor(tables.tree_of[self.space]))
+        reach, scale = taxicab_length(anchored), taxicab_length(direction)
+        a, b, c = origin_slack(x, reach), origin_slack(y, reach), origin_slack(z, reach)
+        reciprocals = [scale / step if step else copysign(inf, step) for step in direction]
+        terms = _float32((x + a, y + b, z + c, x - a, y - b, z - c, *reciprocals))
+        return (scale, *terms), origin, direction
+
+    def _search_tree(self, terms: Any, origin: Vector, direction: Vector) -> None:
+        """Go depth first, near child first, until the next slot leads to another space."""
+        rows, links, stack = self.tables.rows, self.tables.links, self.stack
+        rounds, log = self._rounds, self.log
+        scale, low_x, low_y, low_z, high_x, high_y, high_z, per_x, per_y, per_z = terms
+        flip_x, flip_y, flip_z = per_x < 0, per_y < 0, per_z < 0
+        first, last = self.ray.t_min * scale, self.best.t * scale
+        slot = stack.pop()
+        while True:
+            link = links[slot]
+            if link < 0:
+                if not nodes.leaf_count(link):
+                    stack.append(slot)
+                    return
+                self._test_leaf(slot, link, origin, direction)
+                last, slot = self.best.t * scale, stack.pop()
+                continue
+
+            # Each axis has a near and a far plane, for the left child (0) and the right (1).
+            # fmt: off
+            nx0, nx1, ny0, ny1, nz0, nz1, fx0, fx1, fy0, fy1, fz0, fz1 = _unpack_planes(
+                rows, ROW_BYTES * link
+            )
+            nx0 -= low_x; nx1 -= low_x; fx0 -= high_x; fx1 -= high_x
+            ny0 -= low_y; ny1 -= low_y; fy0 -= high_y; fy1 -= high_y
+            nz0 -= low_z; nz1 -= low_z; fz0 -= high_z; fz1 -= high_z
+            if rounds:
+                nx0, nx1, ny0, ny1, nz0, nz1, fx0, fx1, fy0, fy1, fz0, fz1 = _float32(
+                    (nx0, nx1, ny0, ny1, nz0, nz1, fx0, fx1, fy0, fy1, fz0, fz1)
+                )
+            if flip_x: nx0, fx0 = fx0, nx0; nx1, fx1 = fx1, nx1
+            if flip_y: ny0, fy0 = fy0, ny0; ny1, fy1 = fy1, ny1
+            if flip_z: nz0, fz0 = fz0, nz0; nz1, fz1 = fz1, nz1
+
+            # A parallel ray in a plane gives NaN, which fails its comparison and so allows any t.
+            enter0 = enter1 = first
+            exit0 = exit1 = last
+            if (t := nx0 * per_x) > enter0: enter0 = t
+            if (t := ny0 * per_y) > enter0: enter0 = t
+            if (t := nz0 * per_z) > enter0: enter0 = t
+            if (t := fx0 * per_x) < exit0: exit0 = t
+            if (t := fy0 * per_y) < exit0: exit0 = t
+            if (t := fz0 * per_z) < exit0: exit0 = t
+            if (t := nx1 * per_x) > enter1: enter1 = t
+            if (t := ny1 * per_y) > enter1: enter1 = t
+            if (t := nz1 * per_z) > enter1: enter1 = t
+            if (t := fx1 * per_x) < exit1: exit1 = t
+            if (t := fy1 * per_y) < exit1: exit1 = t
+            if (t := fz1 * per_z) < exit1: exit1 = t
+            # fmt: on
+
+            slot = WORDS * link
+            if rounds:
+                enter0, exit0, enter1, exit1 = _float32((enter0, exit0, enter1, exit1))
+                self.box_tests += 2
+                if log is not None:
+                    log.append(BoxTest(self.space, slot, enter0 <= exit0, self.best.t))
+                    log.append(BoxTest(self.space, slot + 1, enter1 <= exit1, self.best.t))
+            if enter0 > exit0:
+                slot = stack.pop() if enter1 > exit1 else slot + 1
+            elif enter1 <= exit1:
+                slot += enter1 < enter0
+                stack.append(slot ^ 1)
+
+    def _test_leaf(self, slot: int, link: int, origin: Vector, direction: Vector) -> None:
+        i, j, k = triangle.RAY_AXES[triangle.longest_axis(direction)]
+        ox, oy, oz, heading = (
+            origin[i],
+            origin[j],
+            origin[k],
+            (direction[i], direction[j], direction[k]),
+        )
+        corners, vertices, first = self.tables.corners, self.tables.vertices, nodes.leaf_first(link)
+        for row in range(first, first + nodes.leaf_count(link)):
+            self.triangle_tests += 1
+            a, b, c = 3 * corners[4 * row], 3 * corners[4 * row + 1], 3 * corners[4 * row + 2]
+            p = vertices[a + i] - ox, vertices[a + j] - oy, vertices[a + k] - oz
+            q = vertices[b + i] - ox, vertices[b + j] - oy, vertices[b + k] - oz
+            r = vertices[c + i] - ox, vertices[c + j] - oy, vertices[c + k] - oz
+            crossing = self._cross(row, p, q, r, heading)
+            accepted = crossing is not None and beats(*crossing[:2], *self.best[:2])
+            if self.log is not None:
+                t = crossing and crossing.t
+                self.log.append(TriangleTest(self.space, slot, row, t, accepted, self.best.t))
+            if crossing is None or not accepted:
+                continue
+            if self.goal.kind == "all":
+                self.crossings.append(crossing)
+                continue
+            self.best = crossing
+            if self.goal.kind == "any":
+                del self.stack[1:]
+                return
+
+    def _cross(
+        self, row: int, p: Vector, q: Vector, r: Vector, heading: Vector
+    ) -> Crossings | None:
+        (px, py), (qx, qy) = triangle.shear(p, heading), triangle.shear(q, heading)
+        rx, ry = triangle.shear(r, heading)
+        x, y = (px, qx, rx), (py, qy, ry)
+        weights, in_doubt = triangle.edge_weights(x, y)
+        if in_doubt:
+            weights = triangle.exact_edge_weights(x, y)
+        if not triangle.covers(weights):
+            return None
+        t, total, front = triangle.distance(
+            tuple(zip(p, q, r, strict=True)), heading, weights, FLOATS
+        )
+        if not self.ray.t_min < t < inf or (self.goal.cull_backfaces and not front):
+            return None
+        key = key_of(self.space, self.tables.corners[4 * row + 3])
+        return Crossings(t, key, row, weights[1] / total, weights[2] / total)
+
+
+def _float32(values: Iterable[float]) -> "array[float]":
+    return array("f", values)
