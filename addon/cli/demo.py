@@ -1,0 +1,76 @@
+"""Build a small animated scene and cast rays through it.
+
+Prints each frame's hit, shadows, test counts and tree work, and saves the scene to open in Blender.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..files import atomic_path, prepare_folder
+from . import loading
+from .cast import describe_ray, shadow_text, tests_text
+from .console import python_silenced
+
+if TYPE_CHECKING:
+    from ..scene import RayScene
+
+_FRAMES = (1, 12, 24, 36, 48)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("raylens-demo"),
+        metavar="DIR",
+        help="default: %(default)s",
+    )
+
+
+def run(args: Namespace) -> int:
+    bpy = loading.require_blender()
+    from ..scene import RayScene, at_frames
+    from . import demo_scene
+
+    prepare_folder(args.output)
+    loading.new_file()
+    demo_scene.build()
+    blend = args.output / "demo.blend"
+    with atomic_path(blend) as temporary, python_silenced():
+        bpy.ops.wm.save_as_mainfile(filepath=str(temporary), copy=True, compress=True)
+
+    with RayScene() as rs:
+        stats = rs.core.stats()
+        print(
+            f"The scene has {stats.instances} instances of {len(stats.meshes)} meshes: "
+            f"{stats.placed_triangles:,} triangles, of which {stats.triangles:,} are unique.\n"
+            "One ray goes through the middle of the camera's view at each frame."
+        )
+        with at_frames(_FRAMES) as frames:
+            for frame in frames:
+                print(f"\nFrame {frame}")
+                _print_frame(rs)
+        print(f"\nSaved {blend}. Open it, press N in the 3D view and choose the RayLens tab.")
+    return 0
+
+
+def _print_frame(rs: "RayScene") -> None:
+    from ..scene import CAMERA
+
+    view = rs.view()
+    ray = view.rays_through(view.width / 2, view.height / 2)
+    report = describe_ray(rs, ray, CAMERA, list(rs.lights))
+    record, names, hit = rs.history[-1], rs.snapshot.mesh_names, report["hit"]
+    refit = ", ".join(names[index] for index in record.update.refit) or "none"
+    print(
+        f"  Trees   top level {record.update.top_level}; meshes refit: {refit}, "
+        f"built: {len(record.update.rebuilt)}, kept: {record.kept} ({record.seconds * 1e3:.1f} ms)"
+    )
+    print(
+        f"  Hit     {hit['object']}, face {hit['face']}, at distance {hit['distance']:.3f}", end=""
+    )
+    print(f" (tests: {tests_text(report)})")
+    for shadow in report["shadows"]:
+        print(f"  Shadow  {shadow_text(shadow)}")

@@ -1,0 +1,140 @@
+"""From a command's arguments to an open file, a `RayScene`, a view and lights."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...core.sampling import View
+from .console import printable, python_silenced, warn
+
+if TYPE_CHECKING:
+    from ..scene import Light, RayScene, Skipped
+
+# The operator for each suffix, and the bundled add-on that has it, if any.
+_IMPORTERS = {
+    ".abc": ("wm.alembic_import", None),
+    ".fbx": ("import_scene.fbx", "io_scene_fbx"),
+    ".obj": ("wm.obj_import", None),
+    ".ply": ("wm.ply_import", None),
+    ".stl": ("wm.stl_import", None),
+    **dict.fromkeys((".glb", ".gltf"), ("import_scene.gltf", "io_scene_gltf2")),
+    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), ("wm.usd_import", None)),
+}
+
+
+def require_blender() -> Any:
+    """The `bpy` module, or an error that says how to get it."""
+    try:
+        import bpy
+    except ModuleNotFoundError:
+        raise OSError(
+            "this command needs Blender: run pip install 'raylens[blender]' under Python 3.11 or "
+            "3.13, or install the extension and run 'blender -b -c raylens'"
+        ) from None
+    except ImportError as error:
+        raise OSError(
+            f"Blender's module needs a system library ({error}). On Debian or Ubuntu: apt install "
+            "libx11-6 libxrender1 libxxf86vm1 libxfixes3 libxi6 libxkbcommon0 libsm6 libgl1 "
+            "libgomp1 libegl1"
+        ) from None
+    return bpy
+
+
+def new_file() -> None:
+    """Start from an empty scene. Preferences stay, and with them this extension."""
+    require_blender().ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
+
+
+def load_file(path: Path, *, run_scripts: bool = False) -> None:
+    """Open a .blend, or import anything else into an empty scene."""
+    suffix = path.suffix.lower()
+    is_blend = suffix.rstrip("0123456789") == ".blend"  # backups are .blend1, .blend2, ...
+    with path.open("rb") as file:
+        if not file.read(1):
+            raise ValueError(f"{path} is empty")
+    if not is_blend and suffix not in _IMPORTERS:
+        raise ValueError(
+            f"{path} is not a known kind of file: .blend {' '.join(sorted(_IMPORTERS))}"
+        )
+    bpy = require_blender()
+    try:
+        with python_silenced():
+            if is_blend:
+                filepath = str(path.absolute())
+                bpy.ops.wm.open_mainfile(filepath=filepath, load_ui=False, use_scripts=run_scripts)
+            else:
+                _import(path, *_IMPORTERS[suffix])
+    except RuntimeError as error:
+        raise ValueError(f"cannot read {path}: {_cause(error)}") from None
+    if is_blend and bpy.data.version[:2] > bpy.app.version[:2]:
+        saved_by = ".".join(map(str, bpy.data.version[:2]))
+        warn(f"{path} was saved by the newer Blender {saved_by}, so parts of it may be lost here")
+
+
+def _import(path: Path, operator: str, add_on: str | None) -> None:
+    import bpy
+
+    new_file()
+    if add_on is not None and add_on not in bpy.context.preferences.addons:
+        bpy.ops.preferences.addon_enable(module=add_on)
+    group, name = operator.split(".")
+    if name not in dir(getattr(bpy.ops, group)):
+        raise RuntimeError(f"this build of Blender cannot import {path.suffix} files")
+    getattr(getattr(bpy.ops, group), name)(filepath=str(path.absolute()))
+    if not bpy.data.objects:
+        raise RuntimeError("Blender found no objects in it; it may be damaged or cut short")
+
+
+def _cause(error: RuntimeError) -> str:
+    """Blender's report, which for an importer written in Python ends a whole traceback."""
+    lines = [line for line in str(error).splitlines() if line and not line.startswith("Location:")]
+    return lines[-1].removeprefix("Error: ") if lines else "Blender gave no reason"
+
+
+def open_scene(path: Path, args: Namespace, **options: Any) -> "RayScene":
+    """Load a file, as `arguments.add_scene_options` says. It is read at the first query."""
+    load_file(path, run_scripts=args.run_scripts)
+    from ..scene import RayScene
+
+    return RayScene(
+        args.scene,
+        args.view_layer,
+        mode=args.mode,
+        include=args.include,
+        exclude=args.exclude,
+        lazy=True,
+        **options,
+    )
+
+
+def script_warning() -> str | None:
+    """Call it once the scene is evaluated, which is when Blender finds that a driver cannot run."""
+    app = require_blender().app
+    if not app.autoexec_fail:
+        return None
+    return (
+        f"scripts are off, so this did not run, and the scene may differ: "
+        f"{printable(app.autoexec_fail_message)}. If you trust the file, pass --run-scripts"
+    )
+
+
+def report_omissions(skipped: list["Skipped"], limit: int = 10) -> None:
+    """Warn of everything that makes the answer differ from the scene as its author saw it."""
+    for name, reason in skipped[:limit]:
+        warn(f"skipped {printable(name)}: {reason}")
+    if len(skipped) > limit:
+        warn(f"skipped {len(skipped) - limit:,} more")
+    if message := script_warning():
+        warn(message)
+
+
+def choose_view(rs: "RayScene", args: Namespace) -> View:
+    size = args.size or (None, None)
+    camera = rs.scene.camera
+    if args.camera is None and (camera is None or camera.type != "CAMERA"):
+        return rs.framing_view(*size)
+    return rs.view(args.camera, *size)
+
+
+def choose_lights(rs: "RayScene", args: Namespace) -> list["Light"]:
+    return [rs.light(name) for name in args.light] if args.light else list(rs.lights)

@@ -1,0 +1,85 @@
+"""A Blender camera as the core's `View`, by the rules of Cycles."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.sampling import View
+from ...core.sampling.cameras import check_image_size
+from ...core.sampling.rays import unit
+
+
+def image_size(scene: Any, width: int | None, height: int | None) -> tuple[int, int]:
+    """The scene's output size. One side alone keeps its proportions."""
+    render = scene.render
+    x, y = render.resolution_x, render.resolution_y
+    if width is not None and height is not None:
+        size = width, height
+    elif width is not None:
+        size = width, max(round(width * y / x), 1)
+    elif height is not None:
+        size = max(round(height * x / y), 1), height
+    else:
+        percent = render.resolution_percentage
+        size = max(x * percent // 100, 1), max(y * percent // 100, 1)
+    check_image_size(*size)
+    return size
+
+
+def world_matrix(obj: Any, depsgraph: Any) -> Any:
+    """Where an object is, even one that is disabled, for which Blender computes no matrix."""
+    evaluated = obj.evaluated_get(depsgraph)
+    if evaluated.is_evaluated:
+        return evaluated.matrix_world
+    if obj.parent is None:
+        return obj.matrix_basis
+    return world_matrix(obj.parent, depsgraph) @ obj.matrix_parent_inverse @ obj.matrix_basis
+
+
+def read_view(obj: Any, depsgraph: Any, width: int, height: int) -> View:
+    camera = obj.evaluated_get(depsgraph).data
+    matrix = np.array(world_matrix(obj, depsgraph), float)
+    if not (np.isfinite(matrix).all() and np.linalg.det(matrix)):
+        raise ValueError(f"camera {obj.name!r} has a zero scale or a non-finite transform")
+    matrix[:3, :3] = unit(matrix[:3, :3].T).T
+    render = depsgraph.scene.render
+    frame = _frame(camera, width * render.pixel_aspect_x, height * render.pixel_aspect_y)
+
+    kind: Any
+    if camera.type == "ORTHO":
+        kind, window = "orthographic", frame * camera.ortho_scale
+    elif camera.type == "PERSP":
+        sensor = camera.sensor_height if camera.sensor_fit == "VERTICAL" else camera.sensor_width
+        kind, window = "perspective", frame * sensor / camera.lens
+    elif camera.type == "PANO" and camera.panorama_type == "EQUIRECTANGULAR":
+        kind, window = "equirectangular", _panorama_window(camera, frame)
+    else:
+        model = camera.panorama_type if camera.type == "PANO" else camera.type
+        raise ValueError(
+            f"camera {obj.name!r} is of type {model}; only perspective, orthographic and "
+            "equirectangular cameras are supported"
+        )
+    return View(
+        kind=kind,
+        matrix=matrix,
+        width=width,
+        height=height,
+        window=tuple(window.ravel().tolist()),
+        clip_start=camera.clip_start,
+        clip_end=camera.clip_end,
+    )
+
+
+def _frame(camera: Any, width: float, height: float) -> Any:
+    """[[left, right], [bottom, top]], shifted, where the side that the sensor fits has length 1."""
+    fitted = {"HORIZONTAL": width, "VERTICAL": height}.get(camera.sensor_fit, max(width, height))
+    half = np.array([[-width, width], [-height, height]]) / (2 * fitted)
+    return half + np.array([[camera.shift_x], [camera.shift_y]])
+
+
+def _panorama_window(camera: Any, frame: Any) -> Any:
+    """The longitudes and latitudes, moved by the same share of the image as the frame is."""
+    angles = np.array(
+        [[camera.longitude_min, camera.longitude_max], [camera.latitude_min, camera.latitude_max]]
+    )
+    return angles + frame.mean(axis=1, keepdims=True) / np.diff(frame) * np.diff(angles)

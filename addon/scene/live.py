@@ -1,0 +1,253 @@
+"""A core scene that follows Blender: every change is read before the next answer."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Scene, Update
+from ...core.bvh.two_level import Policy
+from . import skipped
+from .changes import Watcher, unnoticed
+from .meshes import MeshReader
+from .parts import Skipped
+from .reading import Filter, Reader, Reading
+from .render_graph import read_render_graph
+from .results import FrameRecord
+from .snapshot import Snapshot
+from .target import Selection, Target
+from .trees import Trees
+
+HISTORY_LENGTH = 1000
+_READING_SHARE = 0.25  # of a first read's time, roughly; the rest builds trees
+
+
+class LiveScene:
+    """The state behind `RayScene`, which adds the queries."""
+
+    def __init__(
+        self,
+        scene: Any = None,
+        view_layer: Any = None,
+        *,
+        mode: str = "viewport",
+        include: Any = None,
+        exclude: Any = None,
+        shading: bool = False,
+        builder: str = DEFAULT_BUILDER,
+        leaf_size: int = DEFAULT_LEAF_SIZE,
+        policy: Policy = "auto",
+        lazy: bool = False,
+    ) -> None:
+        """Read a scene and a view layer; None follows whichever is active.
+
+        mode: "viewport" for what the viewport shows, "render" for what a render would.
+        include, exclude: objects, collections or their names. An instance counts as both its
+            object and its instancer.
+        shading: also read UVs and smooth normals.
+        policy: "auto", "refit" or "rebuild", for meshes that deform. It may be set at any time.
+        lazy: leave the first read to `read_in_steps` or to the first query.
+        """
+        if mode not in ("viewport", "render"):
+            raise ValueError(f'mode must be "viewport" or "render", not {mode!r}')
+        self.policy = policy
+        self.history: deque[FrameRecord] = deque(maxlen=HISTORY_LENGTH)
+        # Rises only when a query could answer differently. Reading it does not sync.
+        self.revision = 0
+        self._mode = mode
+        self._target = Target(scene, view_layer)
+        self._include = None if include is None else Selection(include, "include")
+        self._exclude = Selection(() if exclude is None else exclude, "exclude")
+        self._out_of_view: frozenset[int] = frozenset()
+        self._meshes = MeshReader(shading=shading)
+        self._trees = Trees(builder, leaf_size)
+        self._snapshot: Snapshot | None = None
+        self._ahead: Reading | None = None  # read by `read_in_steps`, and not yet applied
+        self._watcher = Watcher(any_change=mode == "render")
+        if not lazy:
+            self.sync()
+
+    @property
+    def mode(self) -> str:
+        return self._mode
+
+    @property
+    def scene(self) -> Any:
+        """The Blender scene."""
+        return self._target.resolve()[0]
+
+    @property
+    def stale(self) -> bool:
+        """Blender has reported changes since the last sync. Reading this does no work."""
+        return self._watcher.changed or self._snapshot is None
+
+    @property
+    def core(self) -> Scene:
+        """The `core.Scene`, as it is now."""
+        self._refresh()
+        return self._trees.core
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """Tables of every instance's object, instancer and mesh, as they are now."""
+        self._refresh()
+        assert self._snapshot is not None
+        return self._snapshot
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """What was left out, each with its `name` and `reason`."""
+        snapshot, trees = self.snapshot, self._trees
+        assert trees.reading is not None
+        found = list(trees.reading.skipped)
+        for part in snapshot.parts:
+            if count := part.data.geometry.mesh.left_out:
+                found.append(Skipped(part.object.name, skipped.non_finite_triangles(count)))
+        collapsed = snapshot.object_names(np.flatnonzero(trees.core.collapsed))
+        found += [Skipped(name, skipped.COLLAPSED) for name in collapsed]
+        return list(dict.fromkeys(found))
+
+    def sync(self) -> Update:
+        """Catch up with the scene now, and say what that took. Every query does this itself."""
+        return self._refresh() or Update()
+
+    def read_in_steps(self) -> Iterator[float]:
+        """Sync in steps that yield the share done. To cancel, stop iterating.
+
+        The scene may change between steps. Only a first read has more than one.
+        """
+        yield 0.0
+        if self._snapshot is None:
+            trees = self._trees
+            reading = self._read(*self._evaluate())
+            self._ahead = reading
+            for share in chain([0.0], trees.build_ahead(reading)):
+                yield _READING_SHARE + share * (1 - _READING_SHARE)
+                if self._ahead is not reading:  # a query between steps has done the rest
+                    break
+        self._refresh()
+        yield 1.0
+
+    def follow_view(self, space: Any) -> None:
+        """Leave out what a 3D view's local view or local collections hide. None undoes that."""
+        hidden: frozenset[int] = frozenset()
+        if space is not None and (space.local_view or space.use_local_collections):
+            layer = self._evaluate()[1]
+            hidden = frozenset(
+                obj.session_uid
+                for obj in layer.objects
+                if not obj.visible_get(view_layer=layer, viewport=space)
+            )
+        if hidden != self._out_of_view:
+            self._out_of_view, self._watcher.everything = hidden, True
+
+    def close(self) -> None:
+        """Free the trees and stop watching. Results that were returned stay valid."""
+        self._watcher.close()
+        self._forget()
+
+    def _forget(self) -> None:
+        core = self._trees.core
+        self._trees = Trees(core.builder, core.leaf_size)
+        self._meshes.keep_only(set())
+        self._snapshot = self._ahead = None
+        self._watcher.everything = True
+
+    def _evaluate(self) -> tuple[Any, Any]:
+        """Have Blender evaluate what is pending, which tells the watcher."""
+        if not self._watcher.close.alive:
+            raise ValueError("this RayScene is closed")
+        scene, view_layer = self._target.resolve()
+        view_layer.update()
+        self._watcher.follow(view_layer.depsgraph, scene.frame_current_final)
+        return scene, view_layer
+
+    def _refresh(self) -> Update | None:
+        scene, view_layer = self._evaluate()
+        frame, before = scene.frame_current_final, self._snapshot
+        if before is not None and not self._watcher.changed and frame == before.frame:
+            return None
+        started = time.perf_counter()
+        previous = self._trees.reading
+        try:
+            ahead, self._ahead = None if self._watcher.changed else self._ahead, None
+            reading = ahead or self._read(scene, view_layer)
+            update = self._trees.apply(reading, self.policy)
+        except BaseException:  # Ctrl-C included: half an update must not answer the next query
+            self._forget()
+            raise
+        core = self._trees.core
+        self._snapshot = snapshot = Snapshot(
+            mode=self._mode,
+            frame=frame,
+            parts=reading.parts,
+            part_index=reading.part_index,
+            mesh_index=core.mesh_index,
+            transforms=core.transforms,
+            meshes=core.meshes,
+            lights=reading.lights,
+        )
+        needless: list[int] = []
+        if previous is None or reading.parts is not previous.parts:
+            self._meshes.keep_only({part.data for part in reading.parts})
+            needless = snapshot.evaluated_in_vain(before)
+        worked = update.refit or update.rebuilt or update.top_level != "kept"
+        changed = worked or not snapshot.same_parts(before)
+        self.revision += bool(changed)
+        if changed or before is None or frame != before.frame:
+            kept = len(core.meshes) - len(update.refit) - len(update.rebuilt)
+            seconds = time.perf_counter() - started
+            self.history.append(
+                FrameRecord(
+                    frame=frame, update=update, kept=kept, needless=needless, seconds=seconds
+                )
+            )
+        return update
+
+    def _read(self, scene: Any, view_layer: Any) -> Reading:
+        watcher, previous = self._watcher, self._trees.reading
+        wanted = self._filter(scene, view_layer)
+        reading = None
+        if self._mode == "render":
+            with unnoticed():
+                reading = read_render_graph(
+                    scene, view_layer, lambda graph: Reader(graph, self._meshes, wanted).walk()
+                )
+                view_layer.update()
+        else:
+            # `visible_get` would apply the local view of whichever 3D view has the context.
+            context = bpy.context
+            with context.temp_override(area=None, region=None) if context.area else nullcontext():
+                reader = Reader(view_layer.depsgraph, self._meshes, wanted)
+                if previous is not None and not watcher.everything:
+                    reading = reader.patch(previous, watcher)
+                reading = reading or reader.walk()
+        watcher.clear()
+        return reading
+
+    def _filter(self, scene: Any, view_layer: Any) -> Filter:
+        included = self._include.uids() if self._include else None
+        excluded = self._exclude.uids()
+        out_of_view, in_viewport = self._out_of_view, self._mode == "viewport"
+        background = set()  # objects of background scenes, which no view layer of this one holds
+        while scene := scene.background_set:
+            layer = scene.view_layers[0]
+            background |= {o.session_uid for o in scene.objects if o.visible_get(view_layer=layer)}
+
+        def wanted(obj: Any, owner: Any) -> bool:
+            uid = owner.session_uid
+            if in_viewport and not (owner.visible_get(view_layer=view_layer) or uid in background):
+                return False
+            if uid in out_of_view:
+                return False
+            if (included is None and not excluded) or obj.type == "LIGHT":
+                return True
+            both = {obj.session_uid, uid}
+            return both.isdisjoint(excluded) and (included is None or not both.isdisjoint(included))
+
+        return wanted

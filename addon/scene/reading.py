@@ -1,0 +1,204 @@
+"""A depsgraph copied into tables: all of it in one walk, or only the objects that changed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.mesh import MAX_COORDINATE, MAX_INSTANCES
+from . import skipped
+from .changes import Watcher
+from .handles import Handle
+from .lights import Light, read_light
+from .materials import NO_MATERIAL, Material, read_material
+from .meshes import MeshReader
+from .parts import Part, Skipped, ray_mask
+
+_NO_PART = -1
+_AFFINE_ROW = (0.0, 0.0, 0.0, 1.0)  # Blender ignores the last row, and leaves rounding errors in it
+_SHAPELESS = frozenset({"ARMATURE", "CAMERA", "EMPTY", "LATTICE", "LIGHT_PROBE", "SPEAKER"})
+_GENERATORS = frozenset({"NODES", "PARTICLE_SYSTEM"})  # modifiers that can make more than a mesh
+
+# Whether to read an original object, given the original of what places it: itself or an instancer.
+Filter = Callable[[Any, Any], bool]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reading:
+    parts: tuple[Part, ...]
+    part_index: Array  # (instances,)
+    transforms: Array  # (instances, 4, 4)
+    lights: tuple[Light, ...]
+    skipped: tuple[Skipped, ...]
+    plain_rows: dict[int, int]  # by session uid: the instance of an object that places itself
+    entangled: set[int]  # objects that take part in instancing, or that are listed as skipped
+
+
+class Reader:
+    """One look at a depsgraph. It copies what it needs and keeps no evaluated data."""
+
+    def __init__(self, depsgraph: Any, meshes: MeshReader, wanted: Filter) -> None:
+        self._depsgraph = depsgraph
+        self._meshes = meshes
+        self._wanted = wanted
+        self._materials: dict[Any, Material] = {None: NO_MATERIAL}
+        self._parts: list[Part] = []
+        self._lights: list[Light] = []
+        self._skipped: list[Skipped] = []
+        self._entangled: set[int] = set()
+        self._faceless: dict[int, str] = {}  # names by session uid
+        self._accounted: set[int] = set()  # objects that gave triangles, or a reason for none
+
+    def walk(self) -> Reading:
+        """Read every instance. What instances share is read once, at the first of them."""
+        known: dict[tuple[Any, Any, Any], int] = {}
+        indices: list[int] = []
+        matrices = bytearray()
+        matrix = memoryview(np.empty(16, np.float32).data)
+        instances = iter(self._depsgraph.object_instances)
+        for instance in islice(instances, MAX_INSTANCES):
+            obj = instance.object
+            key = (obj.data, instance.instance_object or obj, instance.parent)
+            index = known.get(key)
+            if index is None:
+                index = self._meet(instance)
+                if obj.type != "LIGHT":  # which is read at every placement
+                    known[key] = index
+            if index != _NO_PART:
+                indices.append(index)
+                # As a raw array it is copied at twice the speed of a `Matrix`. The bulk
+                # `object_instances.foreach_get` leaks the whole list before Blender 5.0.
+                instance.path_resolve("matrix_world", False).foreach_get(matrix)
+                matrices += matrix
+        if next(instances, None) is not None:
+            raise ValueError(f"the scene is past the limit of {MAX_INSTANCES:,} instances")
+        transforms = np.frombuffer(matrices, np.float32).reshape(-1, 4, 4).transpose(0, 2, 1)
+        return self._finish(np.array(indices, np.int32), transforms)
+
+    def patch(self, previous: Reading, changes: Watcher) -> Reading | None:
+        """Read only the changed objects, or give None if their changes may reach further."""
+        parts, lights = {}, previous.lights
+        rows, matrices = [], []
+        for uid, original in changes.objects.items():
+            obj = original.evaluated_get(self._depsgraph)
+            generates = uid in changes.reshaped and _has_generator(obj)
+            if uid in previous.entangled or obj.is_instancer or generates:
+                return None
+            if obj.type in _SHAPELESS:
+                continue
+            if obj.hide_viewport or not self._wanted(original, original):
+                return None
+            if any(light.is_of(uid) for light in lights):
+                fresh = read_light(obj, obj.matrix_world)
+                lights = tuple(fresh if light.is_of(uid) else light for light in lights)
+                continue
+            row = previous.plain_rows.get(uid)
+            if row is None or (part := self._read_part(obj, original, None)) is None:
+                return None
+            if part != previous.parts[index := previous.part_index[row]]:
+                parts[index] = part
+            rows.append(row)
+            matrices.append([*(vector[:] for vector in obj.matrix_world[:3]), _AFFINE_ROW])
+
+        reading = replace(previous, lights=lights)
+        if parts:
+            merged = tuple(parts.get(index, part) for index, part in enumerate(previous.parts))
+            reading = replace(reading, parts=merged)
+        if rows and not np.array_equal(previous.transforms[rows], matrices):
+            if not _in_range(np.array(matrices)).all():
+                return None
+            reading = replace(reading, transforms=previous.transforms.copy())
+            reading.transforms[rows] = matrices
+        return reading
+
+    def _meet(self, instance: Any) -> int:
+        """Look at the first instance of its kind, and return its part's index if it has one."""
+        obj, parent = instance.object, instance.parent
+        original = obj.original
+        owner = parent.original if parent else original
+        uids = (original.session_uid, owner.session_uid)
+        if parent:
+            self._entangled.update(uids)
+        if not self._wanted(original, owner):
+            return _NO_PART
+
+        kind = obj.type
+        if skipped.has_particle_hair(obj):
+            self._skip(original, skipped.PARTICLE_HAIR)
+        if not instance.show_self:
+            return _NO_PART
+        if kind == "MESH" and (part := self._read_part(obj, original, parent)):
+            self._parts.append(part)
+            self._accounted.update(uids)
+            return len(self._parts) - 1
+        if kind == "LIGHT":
+            light = read_light(obj, instance.matrix_world)
+            self._lights.append(replace(light, instancer=Handle(owner)) if parent else light)
+        elif skipped.lacks_linked_data(original):
+            self._skip(original, skipped.MISSING_DATA)
+        elif kind in skipped.UNSUPPORTED:
+            if not skipped.is_empty(obj):
+                self._skip(original, skipped.UNSUPPORTED[kind])
+            self._faceless[uids[0]] = original.name
+        elif kind in skipped.SURFACE_TYPES:
+            # A curve or a text comes twice: as itself, then as an instance that is a mesh.
+            self._faceless[uids[0]] = original.name
+        return _NO_PART
+
+    def _read_part(self, obj: Any, original: Any, parent: Any) -> Part | None:
+        data = self._meshes.read(obj)
+        if data is None:
+            return None
+        materials = tuple([self._material(slot.material) for slot in obj.material_slots])
+        materials = materials or (NO_MATERIAL,)
+        instancer = None
+        if parent and (parent.original != original or _has_generator(original)):
+            instancer = Handle(parent.original)
+        return Part(Handle(original), instancer, data, materials, ray_mask(obj, parent, materials))
+
+    def _material(self, material: Any) -> Material:
+        if material not in self._materials:
+            self._materials[material] = read_material(material)
+        return self._materials[material]
+
+    def _skip(self, original: Any, reason: str) -> None:
+        self._skipped.append(Skipped(original.name, reason))
+        self._accounted.add(original.session_uid)
+        self._entangled.add(original.session_uid)
+
+    def _finish(self, part_index: Array, transforms: Array) -> Reading:
+        parts = self._parts
+        transforms[:, 3] = _AFFINE_ROW
+        if not _in_range(transforms).all():
+            finite = _in_range(transforms).all(axis=(1, 2))
+            for index in np.unique(part_index[~finite]):
+                self._skip(parts[index].object.get(), skipped.NON_FINITE_TRANSFORM)
+            kept, part_index = np.unique(part_index[finite], return_inverse=True)
+            parts, transforms = [parts[index] for index in kept], transforms[finite]
+        faceless = [name for uid, name in self._faceless.items() if uid not in self._accounted]
+        self._skipped += [Skipped(name, skipped.NO_FACES) for name in faceless]
+        self._skipped += skipped.missing_libraries()
+
+        last_row = np.zeros(len(parts), np.int64)
+        last_row[part_index] = np.arange(len(part_index))
+        placed = zip(parts, last_row.tolist(), strict=True)
+        return Reading(
+            parts=tuple(parts),
+            part_index=part_index,
+            transforms=transforms,
+            lights=tuple(self._lights),
+            skipped=tuple(dict.fromkeys(self._skipped)),
+            plain_rows={part.object.uid: row for part, row in placed if not part.instancer},
+            entangled=self._entangled,
+        )
+
+
+def _in_range(values: Array) -> Array:
+    return np.abs(values) <= MAX_COORDINATE
+
+
+def _has_generator(obj: Any) -> bool:
+    return any(modifier.type in _GENERATORS for modifier in obj.modifiers)

@@ -1,0 +1,75 @@
+"""Which scene, view layer and objects a `RayScene` looks at."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from .handles import Handle, find_named, unknown_name
+
+
+class Target:
+    """A scene and a view layer, found again after undo or a file load. None is the active one."""
+
+    def __init__(self, scene: Any, view_layer: Any) -> None:
+        if isinstance(scene, str):
+            scene = find_named(bpy.data.scenes, scene, "scene")
+        if isinstance(view_layer, bpy.types.ViewLayer):
+            if scene not in (None, view_layer.id_data):
+                raise ValueError(f"view layer {view_layer.name!r} belongs to another scene")
+            scene, view_layer = view_layer.id_data, view_layer.name
+        if not isinstance(scene, bpy.types.Scene | None):
+            raise ValueError(f"scene must be a scene or its name, not {type(scene).__name__}")
+        if not isinstance(view_layer, str | None):
+            kind = type(view_layer).__name__
+            raise ValueError(f"view_layer must be a view layer or its name, not {kind}")
+        self._scene = scene and Handle(scene.original, "scenes")
+        self._layer_name = view_layer
+        self._layer_address = 0  # only ever compared, to follow a renamed layer
+
+    def resolve(self) -> tuple[Any, Any]:
+        context = bpy.context
+        scene = context.scene
+        if self._scene and (scene := self._scene.get_or_namesake()) is None:
+            raise ValueError(f"the scene {self._scene.name!r} no longer exists")
+        if self._layer_name is None:
+            return scene, context.view_layer if scene == context.scene else scene.view_layers[0]
+        for layer in scene.view_layers:
+            if layer.as_pointer() == self._layer_address:
+                self._layer_name = layer.name
+        layer = find_named(scene.view_layers, self._layer_name, "view layer")
+        self._layer_address = layer.as_pointer()
+        return scene, layer
+
+
+class Selection:
+    """The objects and collections of `include` or `exclude`. Collections are read afresh."""
+
+    def __init__(self, members: Any, argument: str) -> None:
+        if isinstance(members, str) or not isinstance(members, Iterable):
+            members = [members]
+        self._handles = [_handle(member, argument) for member in members]
+
+    def uids(self) -> set[int]:
+        found: set[int] = set()
+        for handle in self._handles:
+            block = handle.get_or_namesake()
+            if isinstance(block, bpy.types.Collection):
+                found.update(obj.session_uid for obj in block.all_objects)
+            elif block is not None:
+                found.add(block.session_uid)
+        return found
+
+
+def _handle(member: Any, argument: str) -> Handle:
+    block = member
+    if isinstance(member, str):
+        block = bpy.data.objects.get(member) or bpy.data.collections.get(member)
+        if block is None:
+            names = bpy.data.collections.keys() + bpy.data.objects.keys()
+            raise ValueError(f"{argument}: {unknown_name('object or collection', member, names)}")
+    if isinstance(block, bpy.types.Object):
+        return Handle(block.original)
+    if isinstance(block, bpy.types.Collection):
+        return Handle(block.original, "collections")
+    raise ValueError(f"{argument} takes objects and collections, not {type(member).__name__}")

@@ -1,0 +1,24 @@
+"""Every test here runs in real Blender, and starts from an empty scene."""
+
+import os
+from pathlib import Path
+
+import bpy
+import pytest
+
+from raylens.addon.scene import release_handlers
+
+
+@pytest.fixture(autouse=True)
+def empty_scene():
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    yield bpy.context.scene
+    release_handlers()
+
+
+@pytest.fixture(scope="session")
+def real_scenes():
+    """The folder of public scenes that RAYLENS_SCENES names."""
+    if not os.environ.get("RAYLENS_SCENES"):
+        pytest.skip("set RAYLENS_SCENES to a folder of real scenes")
+    return Path(os.environ["RAYLENS_SCENES"])
