@@ -31,17 +31,23 @@ def shear(vertex: Vector, direction: Vector) -> tuple[Real, Real]:
     return x * dz - z * dx, y * dz - z * dy
 
 
-def edge_weights(x: Vector, y: Vector) -> tuple[Vector, Real]:
-    """Each corner's unnormalised weight, and whether rounding leaves doubt about them.
-
-    Rounding is monotonic, so a weight has the right sign or is zero. Doubt remains at a zero, and
-    for a triangle seen nearly edge-on.
-    """
+def edge_weights(x: Vector, y: Vector) -> Vector:
+    """Each corner's unnormalised weight. Rounding is monotonic, so a sign is right or is lost."""
     (x0, x1, x2), (y0, y1, y2) = x, y
-    a, b, c = x1 * y2, x2 * y0, x0 * y1
-    u, v, w = a - x2 * y1, b - x0 * y2, c - x1 * y0
-    edge_on = abs(u + v + w) < _CANCELLATION * (abs(a) + abs(b) + abs(c))
-    return (u, v, w), edge_on | (u * v * w == 0)
+    return x1 * y2 - x2 * y1, x2 * y0 - x0 * y2, x0 * y1 - x1 * y0
+
+
+def may_cover(weights: Vector) -> Real:
+    """False where two weights have opposite signs, which settles most tests."""
+    u, v, w = weights
+    return (u * v >= 0) & (v * w >= 0) & (w * u >= 0)
+
+
+def in_doubt(x: Vector, y: Vector, weights: Vector) -> Real:
+    """Whether a sign may have been lost, or the triangle is so nearly edge-on that digits were."""
+    u, v, w = weights
+    products = abs(x[1] * y[2]) + abs(x[2] * y[0]) + abs(x[0] * y[1])
+    return (abs(u + v + w) < _CANCELLATION * products) | (u * v * w == 0)
 
 
 def exact_edge_weights(x: Vector, y: Vector) -> Vector:

@@ -1,6 +1,7 @@
 """What a search is asked for, and what it has found so far. Both traversals keep these."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -39,6 +40,10 @@ def split_key(key: Real) -> tuple[Real, Real]:
     return key >> TRIANGLE_BITS, key & (1 << TRIANGLE_BITS) - 1
 
 
+def in_front(t: Real, t_min: Real) -> Real:
+    return (t > t_min) & (t < inf)
+
+
 def beats(t: Real, key: Real, best_t: Real, best_key: Real) -> Real:
     return (t < best_t) | ((t == best_t) & (key < best_key))
 
@@ -58,6 +63,24 @@ class Found:
         key, row = np.full(count, NO_KEY), np.zeros(count, np.int64)
         best = Crossings(t_max.copy(), key, row, np.zeros(count), np.zeros(count))
         return cls(best, np.zeros((3, count * goal.count), np.int64))
+
+    def offer(self, goal: Goal, ray: Array, crossings: Crossings, t_min: Array) -> Array:
+        """Keep those of the rays' crossings that the goal wants. Returns the rows that qualified."""
+        best, t, key = self.best, crossings.t, crossings.key
+        qualified = (beats(t, key, best.t[ray], best.key[ray]) & in_front(t, t_min)).nonzero()[0]
+        if goal.kind == "all":
+            self.crossings.append((ray[qualified], crossings.select(qualified)))
+            return qualified
+        # Of a ray's several crossings the last written stays: the first listed, to begin with.
+        rows = qualified[::-1].copy()
+        while len(rows):
+            rays = ray[rows]
+            for column, values in zip(best, crossings, strict=True):
+                column[rays] = values[rows]
+            if goal.kind == "any":
+                break
+            rows = rows[beats(t[rows], key[rows], best.t[rays], best.key[rays])]
+        return qualified
 
     def charge(self, goal: Goal, ray: Array, space: Array, boxes: Array, triangles: Array) -> None:
         """Add the work that rays, each named once, did during one stay in a space."""

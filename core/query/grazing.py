@@ -11,9 +11,10 @@ import numpy as np
 from ..arrays import Array, begins_run
 from ..bvh.two_level import TwoLevelBVH
 from ..geometry.transform import to_local
+from ..geometry.triangle import longest_axis, shear
 from .found import Crossings, split_key
 from .rays import Rays
-from .triangles import Aligned, project, ray_axes
+from .triangles import Aligned, gather_corners, ray_axes, sure_weights
 
 _NEAR_EDGE = 2.0**-40  # far above the rounding of weights that sum to one
 
@@ -31,13 +32,14 @@ def distinct_crossings(bvh: TwoLevelBVH, rays: Rays, ray: Array, crossings: Cros
     origin, direction = to_local(
         bvh.frames[instance].T, rays.origin[:, ray[rows]], rays.direction[:, ray[rows]]
     )
-    axes = ray_axes(direction)
-    aligned = (np.take_along_axis(np.array(vector), axes, 0) for vector in (origin, direction))
-    seen = project(bvh.mesh_level, crossings.corner_row[rows], Aligned(axes, *aligned))
-    weights = np.array(seen.weights)
+    axes = ray_axes(longest_axis(direction))
+    aligned = Aligned(axes, *(np.choose(axes, vector) for vector in (origin, direction)))
+    corners = gather_corners(bvh.mesh_level, crossings.corner_row[None, rows], aligned)[0]
+    x, y = shear(corners[:, :, 0], aligned.direction)
+    weights = sure_weights(x, y)
     grazes = (weights == 0).any(axis=0)
     rows, instance = rows[grazes], instance[grazes]
-    x, y, weights = seen.x[:, grazes], seen.y[:, grazes], weights[:, grazes]
+    x, y, weights = x[:, grazes], y[:, grazes], weights[:, grazes]
 
     leads = begins_run(ray[rows]) | begins_run(instance)
     lead = leads.nonzero()[0][np.cumsum(leads) - 1]

@@ -2,78 +2,89 @@
 
 import numpy as np
 
-from ..arrays import Array
-from ..bvh.nodes import DONE_SLOT, PLANE_WORDS, WORDS
-
-_PER_LANE = ("ray", "space", "slot", "scale", "local", "node_visits", "triangle_tests")
+from ..arrays import Array, Real
+from ..bvh.nodes import DONE_SLOT, PLANE_WORDS, WORDS, WORLD
 
 
 def doubled(values: Array) -> Array:
     """Each value as two float32 in one 8-byte item, to line up with a node's two children."""
-    return values.astype(np.float32).view(np.uint32) * np.uint64(1 << 32 | 1)
+    return values.astype(np.float32, copy=False).view(np.uint32) * np.uint64(1 << 32 | 1)
 
 
 class Lanes:
-    def __init__(self, width: int, depth: int) -> None:
-        """`depth` is the most nodes that a ray can have put off, through both levels."""
-        self.width, self._depth = width, depth
+    def __init__(self, width: int, most_stacked: int) -> None:
+        """`most_stacked` is the depth of the top level plus that of the deepest mesh."""
+        self.width, self._most_stacked = width, most_stacked
         self.ray = np.full(width, -1)  # -1 in a free lane
-        self.space = np.full(width, -1)
+        self.space = np.full(width, WORLD)
         self.slot = np.full(width, DONE_SLOT)
+        self.origin, self.direction = np.zeros((2, 3, width))  # in `space`
+        self.longest_axis, self.node_visits, self.triangle_tests = np.zeros((3, width), np.int64)
         self.scale = np.zeros(width)  # from t to the slab test's distance
-        self.local = np.zeros((width, 9))  # origin, direction and their axes, for triangles
-        self.node_visits, self.triangle_tests = np.zeros((2, width), np.int64)
 
-        # One row for each level. Beyond the trees' depth: a floor, DONE, EXIT and a spare on top.
-        self.stack = np.zeros((depth + 4) * width, np.int64)
-        self.above = self.stack[width:]
+        # One row for each level: DONE at the bottom, the slots put off, and an EXIT among them.
+        self.stack = np.full((most_stacked + 2) * width, DONE_SLOT, np.int32)
+        self.entry = np.empty(len(self.stack), np.float32)  # how far off each stacked box begins
+        self.entry[:width] = -np.inf
         self.top = np.arange(width)
 
         # float32 from here on, with a column for each child of each lane's node.
         self.slab_origins = np.zeros((2, 3, 2 * width), np.float32)  # against low and high planes
         self.reciprocals = np.zeros((3, 2 * width), np.float32)
         self.near, self.far = np.zeros((2, 4, 2 * width), np.float32)
-        self.limits = self.near[3].view(np.uint64), self.far[3].view(np.uint64)
+        self.first, self.last = self.near[3].view(np.uint64), self.far[3].view(np.uint64)
         self.terms = [
-            *self.slab_origins.reshape(6, -1).view(np.uint64),
+            *self.slab_origins.view(np.uint64).reshape(6, width),
             *self.reciprocals.view(np.uint64),
-            *self.limits,
         ]
-        self.node_rows = np.zeros((width, WORDS), np.int64)
-        self.plane_pairs = np.zeros((PLANE_WORDS, width), np.int64)
+        self.node_rows = np.empty((width, WORDS), np.int64)
+        self.plane_pairs = np.empty((PLANE_WORDS, width), np.int64)
         self.distances = self.plane_pairs.view(np.float32).reshape(2, 3, 2 * width)
 
-    def restart(self, lanes: Array, root: int) -> None:
-        self.stack[lanes + self.width] = DONE_SLOT
-        self.top[lanes] = lanes + self.width
-        self.push(lanes, root)
+    def empty_stacks(self, lanes: Array) -> None:
+        self.top[lanes] = lanes
 
-    def push(self, lanes: Array, slot: int) -> None:
+    def push(self, lanes: Array, slot: Real, entry: Real) -> None:
         top = self.top[lanes] = self.top[lanes] + self.width
-        self.stack[top] = slot
+        self.stack[top], self.entry[top] = np.asarray(slot, np.int32), entry
 
     def pop(self, lanes: Array) -> Array:
-        """Make each lane's top slot its present one."""
-        top = self.top[lanes]
-        slot = self.slot[lanes] = self.stack[top]
+        """Make each lane's top slot its present one, and return it."""
+        return self._pop_from(lanes, self.top[lanes])
+
+    def pop_reachable(self, lanes: Array) -> Array:
+        """`pop`, after dropping the top slots that begin beyond the lane's best hit."""
+        top, last = self.top[lanes], self.far[3, ::2][lanes]
+        beyond = (self.entry[top] > last).nonzero()[0]
+        while len(beyond):
+            below = top[beyond] = top[beyond] - self.width
+            beyond = beyond[(self.entry[below] > last[beyond]).nonzero()]
+        return self._pop_from(lanes, top)
+
+    def _pop_from(self, lanes: Array, top: Array) -> Array:
+        slot = self.slot[lanes] = self.stack[top].astype(np.int64)
         self.top[lanes] = top - self.width
         return slot
 
-    def slots_of(self, lane: int) -> list[int]:
-        """A lane's stack, with its present slot on top."""
-        stacked = self.stack[lane + self.width : self.top[lane] + 1 : self.width]
-        return [*stacked.tolist(), int(self.slot[lane])]
+    def stack_of(self, lane: int) -> list[tuple[int, float]]:
+        """A lane's (slot, entry) pairs, with its present slot on top."""
+        levels = slice(lane, max(self.top[lane] + 1, 0), self.width)
+        stacked = zip(self.stack[levels].tolist(), self.entry[levels].tolist(), strict=True)
+        return [*stacked, (int(self.slot[lane]), -np.inf)]
 
     def narrowed(self, lanes: Array) -> "Lanes":
         """Only these lanes, so that passes stop paying for free ones."""
-        fewer = Lanes(len(lanes), self._depth)
-        for name in _PER_LANE:
-            setattr(fewer, name, getattr(self, name).take(lanes, axis=0))
-        for new, old in zip(fewer.terms, self.terms, strict=True):
+        fewer = Lanes(len(lanes), self._most_stacked)
+        for new, old in zip(fewer._rows(), self._rows(), strict=True):
             new[:] = old[lanes]
         level = self.top[lanes] // self.width
-        used = level.max(initial=0) + 1
-        stacked = self.stack.reshape(-1, self.width)[:used].take(lanes, axis=1)
-        fewer.stack[: stacked.size] = stacked.reshape(-1)
         fewer.top += level * fewer.width
+        for new, old in (fewer.stack, self.stack), (fewer.entry, self.entry):
+            used = old.reshape(-1, self.width)[: level.max(initial=0) + 1].take(lanes, axis=1)
+            new[: used.size] = used.reshape(-1)
         return fewer
+
+    def _rows(self) -> list[Array]:
+        progress = [self.ray, self.space, self.slot, self.node_visits, self.triangle_tests]
+        slab = [self.scale, self.first, self.last, *self.terms]
+        return [*progress, *self.origin, *self.direction, self.longest_axis, *slab]

@@ -7,7 +7,7 @@ triangles are tested, or it changes space, or it is done and takes the next ray.
 
 import numpy as np
 
-from ..arrays import ARRAYS, Array, begins_run, put_rows, run_indices
+from ..arrays import Array, chunks
 from ..bvh import nodes
 from ..bvh.forest import TOP_TREE
 from ..bvh.nodes import DONE_SLOT, EXIT_SLOT, NOWHERE, PLANE_WORDS, WORDS, WORLD
@@ -15,13 +15,17 @@ from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
 from ..geometry.slab import origin_slack, overlap_all, taxicab_length
 from ..geometry.transform import to_local
-from .found import Crossings, Found, Goal, beats, key_of
+from .found import Found, Goal
 from .lanes import Lanes, doubled
 from .rays import Rays
-from .triangles import Aligned, project, ray_axes
+from .triangles import Aligned, cross, ray_axes
 
-LANES = 8192
+LANES = 16384
 PASSES_PER_SERVICE = 4
+_TRIANGLES_AT_ONCE = 16384
+
+# Two adjacent bools, for the left and the right child, read as one number.
+_RIGHT_ONLY, _BOTH = np.array([[False, True], [True, True]]).view(np.uint16).ravel()
 
 
 class Lockstep:
@@ -32,9 +36,10 @@ class Lockstep:
         self.bvh, self.rays, self.goal, self.found, self.queue = bvh, rays, goal, found, queue
         self.rows, self.links = bvh.forest.rows, nodes.links_of(bvh.forest.rows)
         self.roots = WORDS * bvh.forest.arena.start
+        self.anchored = bool(bvh.forest.anchor.any())
         depth = bvh.forest.depth
-        width = min(len(queue), LANES, 8 * LANES // bvh.builder.leaf_size)
-        self.lanes = Lanes(width, int(depth[TOP_TREE] + depth[TOP_TREE + 1 :].max()))
+        most_stacked = int(depth[TOP_TREE] + depth[TOP_TREE + 1 :].max())
+        self.lanes = Lanes(min(len(queue), LANES), most_stacked)
 
     def run(self, stragglers: int) -> Lanes:
         """Search until at most `stragglers` rays are left, and return their lanes."""
@@ -65,20 +70,18 @@ class Lockstep:
         enter, leave = overlap_all(distances, lanes.near, lanes.far)
 
         hits = (enter <= leave).view(np.uint16)
-        left, right = (hits & 1) != 0, hits > 1
-        go_right = right & ((enter[1::2] < enter[0::2]) >= left)
-        both, either = left & right & moving, left | right
 
         # Children come after their parents, so `maximum` leaves only the waiting lanes in place.
         row *= WORDS
-        row += go_right
-        near = np.maximum(row, lanes.slot, out=row)
-        popped = lanes.stack[lanes.top]
-        lanes.above[lanes.top] = near ^ 1
-        lanes.top += (both.view(np.int8) - (~either).view(np.int8)) * np.int16(lanes.width)
-        near -= popped
-        near *= either
-        np.add(near, popped, out=lanes.slot)
+        row += hits == _RIGHT_ONLY
+        np.maximum(row, lanes.slot, out=lanes.slot)
+
+        forked = ((hits == _BOTH) & moving).nonzero()[0]
+        entries = enter.view(np.uint64)[forked].view(np.float32)
+        left, right = entries[0::2], entries[1::2]
+        near = lanes.slot[forked] = row[forked] + (right < left)
+        lanes.push(forked, near ^ 1, np.maximum(left, right))
+        lanes.pop((hits == 0).nonzero()[0])
         if self.goal.count:
             lanes.node_visits += moving
 
@@ -87,63 +90,36 @@ class Lockstep:
         link = self.links[lanes.slot]
         waiting = ((link < 0) & (lanes.ray >= 0)).nonzero()[0]
         link = link[waiting]
-        at_triangles = nodes.leaf_count(link).nonzero()[0]
-        if len(at_triangles):
-            tested = waiting[at_triangles]
-            self._test_leaves(tested, link[at_triangles])
-            link[at_triangles] = self.links[lanes.slot[tested]]
+        at_triangles = (nodes.leaf_count(link) > 0).nonzero()[0]
+        for part in chunks(len(at_triangles), _TRIANGLES_AT_ONCE // self.bvh.builder.leaf_size):
+            group = at_triangles[part]
+            self._test_leaves(waiting[group], link[group])
+            link[group] = self.links[lanes.slot[waiting[group]]]
         leaving = ((link < 0) & (nodes.leaf_count(link) == 0)).nonzero()[0]
         self._change_space(waiting[leaving], nodes.leaf_space(link[leaving]))
 
-    def _test_leaves(self, waiting: Array, link: Array) -> None:
-        lanes, best = self.lanes, self.found.best
+    def _test_leaves(self, lane: Array, link: Array) -> None:
+        lanes, goal = self.lanes, self.goal
         first, count = nodes.leaf_first(link), nodes.leaf_count(link)
-        lane, row = np.repeat(waiting, count), run_indices(first, count)
-        lanes.pop(waiting)
-        if self.goal.count:
-            lanes.triangle_tests[waiting] += count
-
-        lane, crossings = self._cross(lane, row)
-        ray = lanes.ray[lane]
-        better = beats(crossings.t, crossings.key, best.t[ray], best.key[ray])
-        better &= (crossings.t > self.rays.t_min[ray]) & (crossings.t < np.inf)
-        won = better.nonzero()[0]
-        if self.goal.kind == "all":
-            self.found.crossings.append((ray[won], crossings.select(won)))
-            return
-        if self.goal.kind == "any":
-            won = won[begins_run(ray[won])]
-            lanes.slot[lane[won]] = DONE_SLOT
-            if self.goal.count:  # the rest of the leaf was never needed
-                ends = (first + count)[np.searchsorted(waiting, lane[won])]
-                lanes.triangle_tests[lane[won]] -= ends - crossings.corner_row[won] - 1
-        winners = won
-        while len(won):  # a ray that hit twice in one leaf keeps the last write; try the other
-            rays = ray[won]
-            for column, value in zip(best, crossings, strict=True):
-                column[rays] = value[won]
-            if self.goal.kind == "any":
-                return
-            won = won[beats(crossings.t[won], crossings.key[won], best.t[rays], best.key[rays])]
-        lane = lane[winners]
-        lanes.limits[1][lane] = doubled(best.t[ray[winners]] * lanes.scale[lane])
-
-    def _cross(self, lane: Array, row: Array) -> tuple[Array, Crossings]:
-        """Those of the pairs of lane and triangle where the line of the ray crosses it."""
-        local = self.lanes.local.take(lane, axis=0)
-        axes = np.ascontiguousarray(local.view(np.int64).T[6:])
-        origin, direction = np.ascontiguousarray(local.T[:6]).reshape(2, 3, -1)
-        seen = project(self.bvh.mesh_level, row, Aligned(axes, origin, direction))
-        kept = triangle.covers(seen.weights).nonzero()[0]
-        weights = [weight[kept] for weight in seen.weights]
-        t, total, front = triangle.distance(
-            seen.corners.take(kept, axis=2), direction.take(kept, axis=1), weights, ARRAYS
+        offsets = np.arange(count.max())[:, None]
+        axes = ray_axes(lanes.longest_axis[lane])
+        places = axes * lanes.width + lane
+        rays = Aligned(axes, lanes.origin.reshape(-1)[places], lanes.direction.reshape(-1)[places])
+        which, crossings = cross(
+            self.bvh.mesh_level, first + offsets, offsets < count, lanes.space[lane], rays, goal
         )
-        if self.goal.cull_backfaces:
-            t[~front] = np.nan
-        lane = lane[kept]
-        key = key_of(self.lanes.space[lane], seen.triangle[kept])
-        return lane, Crossings(t, key, row[kept], weights[1] / total, weights[2] / total)
+        ray = lanes.ray[lane[which]]
+        won = self.found.offer(goal, ray, crossings, self.rays.t_min[ray])
+
+        winners = lane[which[won]]
+        if goal.kind == "any":  # the rest of its leaf, and of its stack, is not needed
+            count[which[won]] = self.found.best.corner_row[ray[won]] - first[which[won]] + 1
+            lanes.empty_stacks(winners)
+        elif goal.kind == "nearest":
+            lanes.last[winners] = doubled(self.found.best.t[ray[won]] * lanes.scale[winners])
+        if goal.count:
+            lanes.triangle_tests[lane] += count
+        lanes.pop_reachable(lane)
 
     def _change_space(self, lane: Array, space: Array) -> None:
         """Send each lane to its `space`: an instance, the world, or on to another ray."""
@@ -153,20 +129,20 @@ class Lockstep:
             self.found.charge(self.goal, lanes.ray[lane], lanes.space[lane], boxes, triangles)
             lanes.node_visits[lane] = lanes.triangle_tests[lane] = 0
 
-        # A new ray begins as if it were leaving an instance, with the root on its stack.
+        # Where the way out leads straight into another instance, the world is skipped.
+        out = (space == WORLD).nonzero()[0]
+        if len(out):
+            space[out] = self._space_at(lanes.pop_reachable(lane[out]))
+
         done = space == NOWHERE
         lanes.ray[lane[done]] = -1
         lane, space = lane[~done], space[~done]
         if len(self.queue):
-            free = (lanes.ray < 0).nonzero()[0][: len(self.queue)]
-            lanes.ray[free], self.queue = self.queue[: len(free)], self.queue[len(free) :]
-            lanes.restart(free, self.roots[TOP_TREE])
-            lane, space = np.append(lane, free), np.append(space, np.full(len(free), WORLD))
-
-        # Where the way out leads straight into another instance, the world is skipped.
-        out = (space == WORLD).nonzero()[0]
-        link = self.links[lanes.pop(lane[out])]
-        space[out] = np.maximum(nodes.leaf_space(link), WORLD)
+            started = self._start_rays()
+            lane = np.concatenate([lane, started])
+            space = np.concatenate([space, self._space_at(lanes.slot[started])])
+        if not len(lane):
+            return
 
         ray = lanes.ray[lane]
         into = (space > WORLD).nonzero()[0]
@@ -174,39 +150,47 @@ class Lockstep:
         if unseen.any():
             lanes.pop(lane[into[unseen]])
             space[into[unseen]], into = WORLD, into[~unseen]
-        tree = bvh.tree_of[space]
-        lanes.slot[lane[into]] = self.roots[tree[into]]
-        entering = lane[into]
-        lanes.push(entering[lanes.stack[lanes.top[entering]] != DONE_SLOT], EXIT_SLOT)
-        if len(lane):
-            self._look(lane, ray, space, tree)
+        tree, entering = bvh.tree_of[space], lane[into]
+        lanes.slot[entering] = self.roots[tree[into]]
+        lanes.push(entering[lanes.stack[lanes.top[entering]] != DONE_SLOT], EXIT_SLOT, -np.inf)
+        self._look(lane, ray, space, tree)
+
+    def _space_at(self, slot: Array) -> Array:
+        """Where slots of the top level take a lane."""
+        link = self.links[slot]
+        return np.where(link > 0, WORLD, nodes.leaf_space(link))
+
+    def _start_rays(self) -> Array:
+        """Give the free lanes the next rays, at the root. Returns those lanes."""
+        lanes, rays = self.lanes, self.rays
+        lane = (lanes.ray < 0).nonzero()[0][: len(self.queue)]
+        ray, self.queue = self.queue[: len(lane)], self.queue[len(lane) :]
+        lanes.ray[lane], lanes.slot[lane] = ray, self.roots[TOP_TREE]
+        lanes.empty_stacks(lane)
+        scale = lanes.scale[lane] = taxicab_length([part[ray] for part in rays.direction])
+        lanes.first[lane] = doubled(rays.t_min[ray] * scale)
+        lanes.last[lane] = doubled(rays.t_max[ray] * scale)
+        return lane
 
     def _look(self, lane: Array, ray: Array, space: Array, tree: Array) -> None:
         """Load lanes with their rays in `space`, and the float32 terms of the slab test there."""
-        lanes, rays, bvh = self.lanes, self.rays, self.bvh
-        origin = [component[ray] for component in rays.origin]
-        direction = [component[ray] for component in rays.direction]
+        lanes, bvh = self.lanes, self.bvh
+        origin = [part[ray] for part in self.rays.origin]
+        direction = [part[ray] for part in self.rays.direction]
         if bvh.transformed:
             frames = np.ascontiguousarray(bvh.frames.take(space, axis=0).T)
             origin, direction = to_local(frames, origin, direction)
-        local = np.array([origin, direction])
-        anchored = local[0] - bvh.forest.anchor.take(tree, axis=0).T
-        slack, scale = origin_slack(anchored, taxicab_length(anchored)), taxicab_length(local[1])
-
-        # Distances are in units of `scale`, which puts them within float32 for any direction.
-        terms = np.empty((len(lanes.terms), len(lane)))
-        np.add(anchored, slack, out=terms[0:3])
-        np.subtract(anchored, slack, out=terms[3:6])
-        np.divide(scale, local[1], out=terms[6:9])
-        np.multiply(rays.t_min[ray], scale, out=terms[9])
-        np.multiply(self.found.best.t[ray], scale, out=terms[10])
-        for row, values in zip(lanes.terms, doubled(terms), strict=True):
+        lanes.space[lane], lanes.longest_axis[lane] = space, triangle.longest_axis(direction)
+        for row, values in zip((*lanes.origin, *lanes.direction), (*origin, *direction), strict=True):
             row[lane] = values
-        lanes.scale[lane], lanes.space[lane] = scale, space
 
-        axes = ray_axes(local[1])
-        aligned = np.empty((len(lane), 9))
-        aligned.view(np.int64).T[6:] = axes
-        places = axes * len(lane) + np.arange(len(lane))
-        aligned.T[0:3], aligned.T[3:6] = local[0].reshape(-1)[places], local[1].reshape(-1)[places]
-        put_rows(lanes.local, lane, aligned)
+        anchored = np.array(origin)
+        if self.anchored:
+            anchored -= bvh.forest.anchor.take(tree, axis=0).T
+        slack = origin_slack(anchored, taxicab_length(anchored))
+        terms = np.empty((3, 3, len(lane)), np.float32)
+        np.add(anchored, slack, out=terms[0])
+        np.subtract(anchored, slack, out=terms[1])
+        np.divide(lanes.scale[lane], direction, out=terms[2])
+        for row, values in zip(lanes.terms, doubled(terms.reshape(9, -1)), strict=True):
+            row[lane] = values

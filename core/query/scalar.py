@@ -16,7 +16,7 @@ from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
 from ..geometry.slab import origin_slack, overlap, slab_interval, taxicab_length
 from ..geometry.transform import difference, to_local
-from .found import NO_KEY, Crossings, Goal, beats, key_of
+from .found import NO_KEY, Crossings, Goal, beats, in_front, key_of
 from .rays import Rays
 
 _unpack_planes = nodes.ROW_PLANES.unpack_from
@@ -26,6 +26,14 @@ class BoxTest(NamedTuple):
     space: int
     slot: int
     entered: bool
+    t_max: float
+
+
+class Dropped(NamedTuple):
+    """A stacked box, which a later hit has put out of reach."""
+
+    space: int
+    slot: int
     t_max: float
 
 
@@ -72,8 +80,9 @@ class Walk:
         self.best = Crossings(ray.t_max, NO_KEY, 0, 0.0, 0.0)
         self.crossings: list[Crossings] = []
         self.stays: list[tuple[int, int, int]] = []  # space, box tests, triangle tests
-        self.stack = [DONE_SLOT]
+        self.stack = [(DONE_SLOT, -inf)]  # with how far off each box begins
         self.space, self.box_tests, self.triangle_tests = WORLD, 0, 0
+        self._scale = taxicab_length(ray.direction)  # keeps distances within float32's range
         # Lockstep tests boxes in float32. The hits are the same either way, so this form rounds
         # as it does only where the path taken shows: in counts, and in which hit comes first.
         self._rounds = goal.count or goal.kind == "any"
@@ -102,7 +111,7 @@ class Walk:
             if self.log is not None:
                 self.log.append(BoxTest(WORLD, root, enter <= leave, ray.t_max))
             if enter <= leave:
-                self.stack.append(root)
+                self.stack.append((root, -inf))
         return self.resume()
 
     def resume(self) -> "Walk":
@@ -110,7 +119,7 @@ class Walk:
         tables, stack = self.tables, self.stack
         world_view = view = None
         while True:
-            link = tables.links[stack[-1]]
+            link = tables.links[stack[-1][0]]
             if link > 0 or nodes.leaf_count(link):
                 if view is None:
                     view = self._look()
@@ -127,8 +136,10 @@ class Walk:
                 return self
             if space == WORLD:
                 view = world_view
+                self._drop_unreachable()
             else:
-                stack += EXIT_SLOT, WORDS * tables.headers[tables.tree_of[space]]
+                root = WORDS * tables.headers[tables.tree_of[space]]
+                stack += (EXIT_SLOT, -inf), (root, -inf)
                 view = None
 
     def _look(self) -> tuple[Any, Vector, Vector]:
@@ -137,28 +148,29 @@ class Walk:
         if self.space != WORLD:
             origin, direction = to_local(tables.frame(self.space), origin, direction)
         x, y, z = anchored = difference(origin, tables.anchor(tables.tree_of[self.space]))
-        reach, scale = taxicab_length(anchored), taxicab_length(direction)
+        reach, scale = taxicab_length(anchored), self._scale
         a, b, c = origin_slack(x, reach), origin_slack(y, reach), origin_slack(z, reach)
         reciprocals = [scale / step if step else copysign(inf, step) for step in direction]
         terms = _float32((x + a, y + b, z + c, x - a, y - b, z - c, *reciprocals))
-        return (scale, *terms), origin, direction
+        return terms, origin, direction
 
     def _search_tree(self, terms: Any, origin: Vector, direction: Vector) -> None:
         """Go depth first, near child first, until the next slot leads to another space."""
         rows, links, stack = self.tables.rows, self.tables.links, self.stack
-        rounds, log = self._rounds, self.log
-        scale, low_x, low_y, low_z, high_x, high_y, high_z, per_x, per_y, per_z = terms
+        rounds, log, scale = self._rounds, self.log, self._scale
+        low_x, low_y, low_z, high_x, high_y, high_z, per_x, per_y, per_z = terms
         flip_x, flip_y, flip_z = per_x < 0, per_y < 0, per_z < 0
         first, last = self.ray.t_min * scale, self.best.t * scale
-        slot = stack.pop()
+        slot = stack.pop()[0]
         while True:
             link = links[slot]
             if link < 0:
                 if not nodes.leaf_count(link):
-                    stack.append(slot)
+                    stack.append((slot, -inf))
                     return
                 self._test_leaf(slot, link, origin, direction)
-                last, slot = self.best.t * scale, stack.pop()
+                self._drop_unreachable()
+                last, slot = self.best.t * scale, stack.pop()[0]
                 continue
 
             # Each axis has a near and a far plane, for the left child (0) and the right (1).
@@ -202,10 +214,24 @@ class Walk:
                     log.append(BoxTest(self.space, slot, enter0 <= exit0, self.best.t))
                     log.append(BoxTest(self.space, slot + 1, enter1 <= exit1, self.best.t))
             if enter0 > exit0:
-                slot = stack.pop() if enter1 > exit1 else slot + 1
-            elif enter1 <= exit1:
-                slot += enter1 < enter0
-                stack.append(slot ^ 1)
+                slot = stack.pop()[0] if enter1 > exit1 else slot + 1
+            elif enter1 > exit1:
+                pass
+            elif enter1 < enter0:
+                stack.append((slot, enter0))
+                slot += 1
+            else:
+                stack.append((slot + 1, enter1))
+
+    def _drop_unreachable(self) -> None:
+        """Drop the top slots that begin beyond the best hit."""
+        last = self.best.t * self._scale
+        if self._rounds:
+            (last,) = _float32((last,))
+        while self.stack[-1][1] > last:
+            slot, _ = self.stack.pop()
+            if self.log is not None:
+                self.log.append(Dropped(self.space, slot, self.best.t))
 
     def _test_leaf(self, slot: int, link: int, origin: Vector, direction: Vector) -> None:
         i, j, k = triangle.RAY_AXES[triangle.longest_axis(direction)]
@@ -243,15 +269,17 @@ class Walk:
         (px, py), (qx, qy) = triangle.shear(p, heading), triangle.shear(q, heading)
         rx, ry = triangle.shear(r, heading)
         x, y = (px, qx, rx), (py, qy, ry)
-        weights, in_doubt = triangle.edge_weights(x, y)
-        if in_doubt:
+        weights = triangle.edge_weights(x, y)
+        if not triangle.may_cover(weights):
+            return None
+        if triangle.in_doubt(x, y, weights):
             weights = triangle.exact_edge_weights(x, y)
         if not triangle.covers(weights):
             return None
         t, total, front = triangle.distance(
             tuple(zip(p, q, r, strict=True)), heading, weights, FLOATS
         )
-        if not self.ray.t_min < t < inf or (self.goal.cull_backfaces and not front):
+        if not in_front(t, self.ray.t_min) or (self.goal.cull_backfaces and not front):
             return None
         key = key_of(self.space, self.tables.corners[4 * row + 3])
         return Crossings(t, key, row, weights[1] / total, weights[2] / total)

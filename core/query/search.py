@@ -33,7 +33,7 @@ def search(bvh: TwoLevelBVH, tables: Tables, rays: Rays, goal: Goal) -> Found:
     for lane, ray in enumerate(lanes.ray.tolist()):
         walk = Walk(tables, rays.one(ray), goal)
         walk.best = Crossings(*(column[ray].item() for column in found.best))
-        walk.stack, walk.space = lanes.slots_of(lane), int(lanes.space[lane])
+        walk.stack, walk.space = lanes.stack_of(lane), int(lanes.space[lane])
         walk.box_tests = 2 * int(lanes.node_visits[lane])
         walk.triangle_tests = int(lanes.triangle_tests[lane])
         _record(found, ray, walk.resume())

@@ -16,12 +16,19 @@ from ..results import Outcome, Step, Trace
 from .answers import one_hit
 from .found import Goal
 from .rays import Rays
-from .scalar import BoxTest, Tables, TriangleTest, Walk
+from .scalar import BoxTest, Dropped, Tables, TriangleTest, Walk
 
 
 def trace(bvh: TwoLevelBVH, tables: Tables, ray: Rays, goal: Goal) -> Trace:
-    log: list[BoxTest | TriangleTest] = []
-    walk = Walk(tables, ray, goal, log).start()
+    events: list[BoxTest | TriangleTest | Dropped] = []
+    walk = Walk(tables, ray, goal, events).start()
+    # A box that was stacked and then dropped was never entered: a later hit cut it off.
+    dropped = {event[:2]: event.t_max for event in events if isinstance(event, Dropped)}
+    log = [
+        BoxTest(*event[:2], False, dropped[event[:2]]) if event[:2] in dropped else event
+        for event in events
+        if not isinstance(event, Dropped)
+    ]
     entered = [space for space, _, _ in walk.stays if space != WORLD]
     direction = tuple(np.ldexp(ray.direction, ray.exponent or 0).tolist())
     t_min, t_max = float(ray.caller_t(ray.t_min)), float(ray.caller_t(ray.t_max))
@@ -44,7 +51,7 @@ def trace(bvh: TwoLevelBVH, tables: Tables, ray: Rays, goal: Goal) -> Trace:
             depth_of_row[link] = depth + 1
         elif test.space == WORLD:
             details["instance"] = nodes.leaf_space(link)
-        shared = {
+        shared: dict[str, Any] = {
             "level": "top" if test.space == WORLD else "mesh",
             "instance": test.space,
             "box_min": tuple(low),

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Vector
+from ..arrays import ARRAYS, Array
 from ..bvh.mesh_level import MeshLevel
 from ..geometry import triangle
+from .found import Crossings, Goal, key_of
 
 _RAY_AXES = np.array(triangle.RAY_AXES).T
 
@@ -19,28 +20,43 @@ class Aligned(NamedTuple):
     direction: Array
 
 
-class Projection(NamedTuple):
-    corners: Array  # (axis, vertex, n), from the ray's origin
-    x: Array  # (vertex, n), sheared
-    y: Array
-    weights: Vector
-    triangle: Array  # (n,) its index in its mesh
+def ray_axes(longest_axis: Array) -> Array:
+    return _RAY_AXES.take(longest_axis, axis=1)
 
 
-def ray_axes(direction: Vector) -> Array:
-    return _RAY_AXES.take(triangle.longest_axis(direction), axis=1)
-
-
-def project(level: MeshLevel, corner_rows: Array, rays: Aligned) -> Projection:
-    rows = level.corners.take(corner_rows, axis=0).T
+def gather_corners(level: MeshLevel, corner_rows: Array, rays: Aligned) -> tuple[Array, Array]:
+    """For (k, n) triangles: (axis, vertex, k, n) corners from the rays' origins, and indices."""
+    rows = level.corners.take(corner_rows, axis=0, mode="clip").transpose(2, 0, 1)
     first_coordinates = np.multiply(rows[:3], 3, dtype=np.intp, order="C")
-    corners = level.vertices.reshape(-1)[first_coordinates + rays.axes[:, None]]
-    corners -= rays.origin[:, None]
-    x, y = triangle.shear(corners, rays.direction)
-    weights, in_doubt = triangle.edge_weights(x, y)
-    if in_doubt.any():
-        doubtful = in_doubt.nonzero()[0]
-        exact = triangle.exact_edge_weights(x.take(doubtful, axis=1), y.take(doubtful, axis=1))
-        for weight, better in zip(weights, exact, strict=True):
-            weight[doubtful] = better
-    return Projection(corners, x, y, weights, rows[3])
+    corners = level.vertices.reshape(-1)[first_coordinates + rays.axes[:, None, None]]
+    corners -= rays.origin[:, None, None]
+    return corners, rows[3]
+
+
+def sure_weights(x: Array, y: Array) -> Array:
+    """The (3, n) weights of sheared triangles, worked out exactly where there is doubt."""
+    weights = np.array(triangle.edge_weights(x, y))
+    doubtful = triangle.in_doubt(x, y, weights).nonzero()[0]
+    if len(doubtful):
+        weights[:, doubtful] = triangle.exact_edge_weights(x[:, doubtful], y[:, doubtful])
+    return weights
+
+
+def cross(
+    level: MeshLevel, corner_rows: Array, wanted: Array, instance: Array, rays: Aligned, goal: Goal
+) -> tuple[Array, Crossings]:
+    """Where the lines of n rays cross the `wanted` of their (k, n) triangles, and which rays."""
+    corners, index = gather_corners(level, corner_rows, rays)
+    rough = triangle.edge_weights(*triangle.shear(corners, rays.direction))
+    pair = (triangle.may_cover(rough) & wanted).reshape(-1).nonzero()[0]
+    which = pair - pair // len(instance) * len(instance)
+
+    corners = corners.reshape(3, 3, -1).take(pair, axis=2)
+    direction = rays.direction.take(which, axis=1)
+    weights = sure_weights(*triangle.shear(corners, direction))
+    t, total, front = triangle.distance(corners, direction, weights, ARRAYS)
+    counts = triangle.covers(weights)
+    t[~(counts & front if goal.cull_backfaces else counts)] = np.nan
+    key = key_of(instance[which], index.reshape(-1)[pair])
+    row = corner_rows.reshape(-1)[pair]
+    return which, Crossings(t, key, row, weights[1] / total, weights[2] / total)
