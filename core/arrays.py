@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,9 +20,19 @@ def run_starts(counts: Array) -> Array:
     return np.cumsum(counts) - counts
 
 
+def expand_runs(starts: Array | int, counts: Array) -> tuple[Array, Array]:
+    """For every item of the runs `arange(start, start + count)`: its run, and its value."""
+    firsts = run_starts(counts)
+    total = int(counts.sum())
+    run = np.cumsum(np.bincount(firsts[1:], minlength=total)[:total])  # `repeat` is slower
+    return run, np.arange(total) + (starts - firsts)[run]
+
+
 def run_indices(starts: Array, counts: Array) -> Array:
     """The concatenation of `arange(start, start + count)` for every run."""
-    return np.arange(counts.sum()) + np.repeat(starts - run_starts(counts), counts)
+    if len(counts) == 1:
+        return np.arange(starts[0], starts[0] + counts[0])
+    return expand_runs(starts, counts)[1]
 
 
 def begins_run(keys: Array) -> Array:
@@ -39,6 +50,28 @@ def read_only(array: Array) -> Array:
 def chunks(length: int, size: int = 16384) -> Iterator[slice]:
     """Slices that cover `length`, short enough for a formula's temporaries to stay in cache."""
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def chunks_of_runs(counts: Array) -> Iterator[tuple[slice, Array]]:
+    """`chunks` of runs laid end to end, each with its items' runs as an index.
+
+    Inside one long run the index has a single entry, which broadcasts and spares the gather.
+    """
+    ends = np.cumsum(counts)
+    for part in chunks(int(counts.sum())):
+        first, last = np.searchsorted(ends, (part.start, part.stop - 1), side="right")
+        runs = np.arange(first, last + 1)
+        if first < last:
+            runs = np.repeat(runs, np.diff(np.minimum(ends[runs], part.stop), prepend=part.start))
+        yield part, runs
+
+
+def whole_runs(counts: Array, size: int) -> Iterator[slice]:
+    """Slices of `counts` that each sum to about `size`, or hold one longer run."""
+    ends = np.cumsum(counts)
+    cuts = np.searchsorted(ends, np.arange(size, ends[-1] if len(ends) else 0, size))
+    edges = [0, *cuts.tolist(), len(counts)]
+    return (slice(start, stop) for start, stop in pairwise(edges) if start < stop)
 
 
 def put_rows(table: Array, rows: Array, values: Array) -> None:

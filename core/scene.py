@@ -146,8 +146,9 @@ class Scene:
     ) -> Array:
         """(n,) bool: whether each ray hits anything. A ray stops at its first hit."""
         batch = RayBatch.of(origins, directions, t_min, t_max, mask)
+        goal = Goal("any", cull_backfaces, yes_or_no=True)
         with _ieee():
-            return answers.any_hits(self._bvh, self._tables, batch, Goal("any", cull_backfaces))
+            return answers.any_hits(self._bvh, self._tables, batch, goal)
 
     def cast_all(
         self,

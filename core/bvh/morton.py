@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, begins_run, chunks, run_indices, run_starts
+from ..arrays import Array, begins_run, chunks_of_runs, run_indices, run_starts
 
 _BITS = 12  # an axis; 27 more hold the position, so a key fits in an int64
 _CELLS = 1 << _BITS
@@ -20,8 +20,7 @@ def morton_order(points: Array, counts: Array, zooms: int = _ZOOMS) -> Array:
 
     # A key is run, cell and position in mixed radix. Sorting keys is far quicker than `argsort`.
     keys = np.arange(points.shape[1])
-    runs = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-    parts = [(part, _runs_of(runs[part])) for part in chunks(len(keys))]
+    parts = list(chunks_of_runs(counts))
     for part, run in parts:
         x, y, z = ((points[:, part] - low.take(run, axis=1)) * scale[run]).astype(np.intp)
         cell = _SPREAD[x] << 2 | _SPREAD[y] << 1 | _SPREAD[z]
@@ -43,8 +42,3 @@ def morton_order(points: Array, counts: Array, zooms: int = _ZOOMS) -> Array:
         crowd = order[places]
         order[places] = crowd[morton_order(points[:, crowd], cell_counts[crowded], zooms - 1)]
     return order
-
-
-def _runs_of(runs: Array) -> Array:
-    """An index into per-run values: a single entry, to broadcast, inside one long run."""
-    return (runs[:1] if runs[0] == runs[-1] else runs).astype(np.intp)

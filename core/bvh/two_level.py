@@ -105,12 +105,12 @@ class TwoLevelBVH:
             decay=float(self.forest.decay[TOP_TREE:].max()),
         )
 
-    def placement(self, instance: int) -> Array:
-        """The 4x4 from an instance's tree to the world. A baked tree has most of it applied."""
-        matrix = self.instances.transforms[instance].copy()
-        if self.flat[instance]:
-            matrix[:3, :3] = self.frames[instance, :9].reshape(3, 3)
-        return matrix
+    def placements(self, instances: Array) -> Array:
+        """The (n, 4, 4) from these instances' trees to the world. A baked tree is only moved."""
+        matrices = self.instances.transforms.take(instances, axis=0)
+        flat = self.flat[instances].nonzero()[0]
+        matrices[flat, :3, :3] = self.frames[instances[flat], :9].reshape(-1, 3, 3)
+        return matrices
 
     def _resize(self, count: int) -> None:
         self.frames = np.empty((count + 1, 12))
@@ -176,9 +176,7 @@ class TwoLevelBVH:
     def _place(self, instances: Array) -> None:
         for part in chunks(len(instances), 4096):
             rows = instances[part]
-            matrices = np.ascontiguousarray(self.instances.transforms[rows, :3].transpose(1, 2, 0))
-            flat = self.flat[rows].nonzero()[0]
-            matrices[:, :3, flat] = self.frames[rows[flat], :9].T.reshape(3, 3, -1)
+            matrices = np.ascontiguousarray(self.placements(rows)[:, :3].transpose(1, 2, 0))
             self.surface_error[rows] = self.top_level.place(
                 rows, self.tree_of[rows], matrices[:, :3], matrices[:, 3]
             )

@@ -17,6 +17,12 @@ class Goal(NamedTuple):
     cull_backfaces: bool = False
     count: bool = False
     visits: bool = False
+    yes_or_no: bool = False  # only whether there is a hit is wanted
+
+    @property
+    def path_is_free(self) -> bool:
+        """The answer is the same whatever order the triangles are found in."""
+        return not self.count and (self.kind != "any" or self.yes_or_no)
 
 
 class Crossings(NamedTuple):

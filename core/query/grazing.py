@@ -10,11 +10,10 @@ import numpy as np
 
 from ..arrays import Array, begins_run
 from ..bvh.two_level import TwoLevelBVH
-from ..geometry.transform import to_local
-from ..geometry.triangle import longest_axis, shear
+from ..geometry.triangle import shear
 from .found import Crossings, split_key
 from .rays import Rays
-from .triangles import Aligned, gather_corners, ray_axes, sure_weights
+from .triangles import aligned_rays, gather_corners, sure_weights
 
 _NEAR_EDGE = 2.0**-40  # far above the rounding of weights that sum to one
 
@@ -29,11 +28,7 @@ def distinct_crossings(bvh: TwoLevelBVH, rays: Rays, ray: Array, crossings: Cros
     grouped = np.lexsort((instance, ray[rows]))
     rows, instance = rows[grouped], instance[grouped]
 
-    origin, direction = to_local(
-        bvh.frames[instance].T, rays.origin[:, ray[rows]], rays.direction[:, ray[rows]]
-    )
-    axes = ray_axes(longest_axis(direction))
-    aligned = Aligned(axes, *(np.choose(axes, vector) for vector in (origin, direction)))
+    aligned = aligned_rays(bvh, rays, ray[rows], instance)
     corners = gather_corners(bvh.mesh_level, crossings.corner_row[None, rows], aligned)[0]
     x, y = shear(corners[:, :, 0], aligned.direction)
     weights = sure_weights(x, y)

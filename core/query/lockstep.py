@@ -14,11 +14,10 @@ from ..bvh.nodes import DONE_SLOT, EXIT_SLOT, NOWHERE, PLANE_WORDS, WORDS, WORLD
 from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
 from ..geometry.slab import origin_slack, overlap_all, taxicab_length
-from ..geometry.transform import to_local
 from .found import Found, Goal
 from .lanes import Lanes, doubled
 from .rays import Rays
-from .triangles import Aligned, cross, ray_axes
+from .triangles import align, cross, local_rays
 
 LANES = 16384
 PASSES_PER_SERVICE = 4
@@ -102,9 +101,7 @@ class Lockstep:
         lanes, goal = self.lanes, self.goal
         first, count = nodes.leaf_first(link), nodes.leaf_count(link)
         offsets = np.arange(count.max())[:, None]
-        axes = ray_axes(lanes.longest_axis[lane])
-        places = axes * lanes.width + lane
-        rays = Aligned(axes, lanes.origin.reshape(-1)[places], lanes.direction.reshape(-1)[places])
+        rays = align(lanes.origin, lanes.direction, lanes.longest_axis[lane], lane)
         which, crossings = cross(
             self.bvh.mesh_level, first + offsets, offsets < count, lanes.space[lane], rays, goal
         )
@@ -169,17 +166,13 @@ class Lockstep:
         lanes.empty_stacks(lane)
         scale = lanes.scale[lane] = taxicab_length([part[ray] for part in rays.direction])
         lanes.first[lane] = doubled(rays.t_min[ray] * scale)
-        lanes.last[lane] = doubled(rays.t_max[ray] * scale)
+        lanes.last[lane] = doubled(self.found.best.t[ray] * scale)
         return lane
 
     def _look(self, lane: Array, ray: Array, space: Array, tree: Array) -> None:
         """Load lanes with their rays in `space`, and the float32 terms of the slab test there."""
         lanes, bvh = self.lanes, self.bvh
-        origin = [part[ray] for part in self.rays.origin]
-        direction = [part[ray] for part in self.rays.direction]
-        if bvh.transformed:
-            frames = np.ascontiguousarray(bvh.frames.take(space, axis=0).T)
-            origin, direction = to_local(frames, origin, direction)
+        origin, direction = local_rays(bvh, self.rays, ray, space)
         lanes.space[lane], lanes.longest_axis[lane] = space, triangle.longest_axis(direction)
         for row, values in zip((*lanes.origin, *lanes.direction), (*origin, *direction), strict=True):
             row[lane] = values

@@ -85,7 +85,7 @@ class Walk:
         self._scale = taxicab_length(ray.direction)  # keeps distances within float32's range
         # Lockstep tests boxes in float32. The hits are the same either way, so this form rounds
         # as it does only where the path taken shows: in counts, and in which hit comes first.
-        self._rounds = goal.count or goal.kind == "any"
+        self._rounds = not goal.path_is_free
 
     @property
     def counts(self) -> tuple[int, int, int]:

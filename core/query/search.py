@@ -8,6 +8,7 @@ from ..bvh.two_level import TwoLevelBVH
 from ..geometry.slab import origin_slack, overlap_all, taxicab_length
 from .found import Crossings, Found, Goal
 from .lockstep import Lockstep
+from .raster.search import rasterise
 from .rays import Rays
 from .scalar import Tables, Walk
 
@@ -22,6 +23,8 @@ def search(bvh: TwoLevelBVH, tables: Tables, rays: Rays, goal: Goal) -> Found:
     queue = np.arange(count) if count < FEWEST_FOR_LOCKSTEP else _meet_root(bvh, rays)
     if goal.count and len(bvh.hittable):
         found.counts[0] = 1  # the root box
+    if goal.path_is_free:
+        queue = rasterise(bvh, tables, rays, goal, found, queue)
     if len(queue) < FEWEST_FOR_LOCKSTEP:
         if goal.count:
             found.counts[0, queue] = 0  # a walk counts it too

@@ -71,7 +71,7 @@ def trace(bvh: TwoLevelBVH, tables: Tables, ray: Rays, goal: Goal) -> Trace:
         box_tests=box_tests,
         triangle_tests=triangle_tests,
         instance_entries=instance_entries,
-        transforms={instance: bvh.placement(instance) for instance in entered},
+        transforms=dict(zip(entered, bvh.placements(np.array(entered, int)), strict=True)),
     )
 
 

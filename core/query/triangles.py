@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import ARRAYS, Array
+from ..arrays import ARRAYS, Array, Vector
 from ..bvh.mesh_level import MeshLevel
+from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
+from ..geometry.transform import to_local
 from .found import Crossings, Goal, key_of
+from .rays import Rays
 
 _RAY_AXES = np.array(triangle.RAY_AXES).T
 
@@ -20,8 +23,25 @@ class Aligned(NamedTuple):
     direction: Array
 
 
-def ray_axes(longest_axis: Array) -> Array:
-    return _RAY_AXES.take(longest_axis, axis=1)
+def local_rays(bvh: TwoLevelBVH, rays: Rays, ray: Array, space: Array) -> tuple[Vector, Vector]:
+    """The origins and directions of these rays, each in its own space."""
+    origin = [component[ray] for component in rays.origin]
+    direction = [component[ray] for component in rays.direction]
+    if not bvh.transformed:
+        return origin, direction
+    return to_local(np.ascontiguousarray(bvh.frames.take(space, axis=0).T), origin, direction)
+
+
+def align(origin: Array, direction: Array, longest_axis: Array, columns: Array) -> Aligned:
+    """These `columns` of the (3, m) origins and directions, each in its own order of axes."""
+    axes = _RAY_AXES.take(longest_axis, axis=1)
+    places = axes * origin.shape[1] + columns
+    return Aligned(axes, origin.reshape(-1)[places], direction.reshape(-1)[places])
+
+
+def aligned_rays(bvh: TwoLevelBVH, rays: Rays, ray: Array, instance: Array) -> Aligned:
+    origin, direction = np.array(local_rays(bvh, rays, ray, instance))
+    return align(origin, direction, triangle.longest_axis(direction), np.arange(len(ray)))
 
 
 def gather_corners(level: MeshLevel, corner_rows: Array, rays: Aligned) -> tuple[Array, Array]:
@@ -43,7 +63,7 @@ def sure_weights(x: Array, y: Array) -> Array:
 
 
 def cross(
-    level: MeshLevel, corner_rows: Array, wanted: Array, instance: Array, rays: Aligned, goal: Goal
+    level: MeshLevel, corner_rows: Array, wanted: Array | bool, instance: Array, rays: Aligned, goal: Goal
 ) -> tuple[Array, Crossings]:
     """Where the lines of n rays cross the `wanted` of their (k, n) triangles, and which rays."""
     corners, index = gather_corners(level, corner_rows, rays)
