@@ -11,14 +11,15 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from . import cast, demo, render
+from . import audit, cast, demo, merge, render
 from .arguments import Parser
 from .console import blender_silenced, report_error
 
-COMMANDS: tuple[ModuleType, ...] = (demo, cast, render)
+COMMANDS: tuple[ModuleType, ...] = (demo, cast, render, audit, merge)
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+BROKEN_PIPE = 141
 
 _registered: list[Any] = []
 
@@ -31,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             return args.run(args)
     except SystemExit as stop:  # after --help
         return int(stop.code or 0)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return BROKEN_PIPE
     except (ValueError, OSError, MemoryError) as error:
         report_error(error)
         return BAD_INPUT

@@ -6,20 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.sampling import View
 from .console import printable, python_silenced, warn
+from .formats import FORMATS, Format
 
 if TYPE_CHECKING:
     from ..scene import Light, RayScene, Skipped
-
-# The operator for each suffix, and the bundled add-on that has it, if any.
-_IMPORTERS = {
-    ".abc": ("wm.alembic_import", None),
-    ".fbx": ("import_scene.fbx", "io_scene_fbx"),
-    ".obj": ("wm.obj_import", None),
-    ".ply": ("wm.ply_import", None),
-    ".stl": ("wm.stl_import", None),
-    **dict.fromkeys((".glb", ".gltf"), ("import_scene.gltf", "io_scene_gltf2")),
-    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), ("wm.usd_import", None)),
-}
 
 
 def require_blender() -> Any:
@@ -52,10 +42,8 @@ def load_file(path: Path, *, run_scripts: bool = False) -> None:
     with path.open("rb") as file:
         if not file.read(1):
             raise ValueError(f"{path} is empty")
-    if not is_blend and suffix not in _IMPORTERS:
-        raise ValueError(
-            f"{path} is not a known kind of file: .blend {' '.join(sorted(_IMPORTERS))}"
-        )
+    if not is_blend and suffix not in FORMATS:
+        raise ValueError(f"{path} is not a known kind of file: .blend {' '.join(FORMATS)}")
     bpy = require_blender()
     try:
         with python_silenced():
@@ -63,7 +51,7 @@ def load_file(path: Path, *, run_scripts: bool = False) -> None:
                 filepath = str(path.absolute())
                 bpy.ops.wm.open_mainfile(filepath=filepath, load_ui=False, use_scripts=run_scripts)
             else:
-                _import(path, *_IMPORTERS[suffix])
+                _import(path, FORMATS[suffix])
     except RuntimeError as error:
         raise ValueError(f"cannot read {path}: {_cause(error)}") from None
     if is_blend and bpy.data.version[:2] > bpy.app.version[:2]:
@@ -71,9 +59,13 @@ def load_file(path: Path, *, run_scripts: bool = False) -> None:
         warn(f"{path} was saved by the newer Blender {saved_by}, so parts of it may be lost here")
 
 
-def _import(path: Path, operator: str, add_on: str | None) -> None:
+def _import(path: Path, kind: Format) -> None:
     import bpy
 
+    operator, add_on, is_whole = kind
+    with path.open("rb") as file:
+        if is_whole and not is_whole(file):
+            raise RuntimeError("it is damaged or cut short")
     new_file()
     if add_on is not None and add_on not in bpy.context.preferences.addons:
         bpy.ops.preferences.addon_enable(module=add_on)

@@ -45,6 +45,9 @@ def run(args: Namespace) -> int:
         check_image_size(*args.size)
     names = list(dict.fromkeys(args.passes or PASSES))
     with loading.open_scene(args.file, args) as rs:
+        # Refuse an unknown name before anything is written.
+        loading.choose_view(rs, args)
+        loading.choose_lights(rs, args)
         prepare_folder(args.output)
         frames = args.frames or [rs.scene.frame_current]
         record = _render_frames(rs, args, names, frames)

@@ -52,7 +52,7 @@ def read_view(obj: Any, depsgraph: Any, width: int, height: int) -> View:
         sensor = camera.sensor_height if camera.sensor_fit == "VERTICAL" else camera.sensor_width
         kind, window = "perspective", frame * sensor / camera.lens
     elif camera.type == "PANO" and camera.panorama_type == "EQUIRECTANGULAR":
-        kind, window = "equirectangular", _panorama_window(camera, frame)
+        kind, window = "equirectangular", _panorama_window(camera)
     else:
         model = camera.panorama_type if camera.type == "PANO" else camera.type
         raise ValueError(
@@ -77,9 +77,9 @@ def _frame(camera: Any, width: float, height: float) -> Any:
     return half + np.array([[camera.shift_x], [camera.shift_y]])
 
 
-def _panorama_window(camera: Any, frame: Any) -> Any:
-    """The longitudes and latitudes, moved by the same share of the image as the frame is."""
+def _panorama_window(camera: Any) -> Any:
+    """The longitudes and latitudes. Shift moves each by that share of its range."""
     angles = np.array(
         [[camera.longitude_min, camera.longitude_max], [camera.latitude_min, camera.latitude_max]]
     )
-    return angles + frame.mean(axis=1, keepdims=True) / np.diff(frame) * np.diff(angles)
+    return angles + np.array([[camera.shift_x], [camera.shift_y]]) * np.diff(angles)

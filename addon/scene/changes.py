@@ -20,6 +20,7 @@ class Watcher:
         # A render also holds objects that the viewport's depsgraph never lists.
         self.any_change = any_change
         self.everything = True  # more has changed than `objects` tells
+        self.scene = False  # the scene itself: a selection, a setting, or what is hidden
         self.objects: dict[int, Any] = {}  # original objects by session uid
         self.reshaped: set[int] = set()  # those whose geometry was evaluated again
         self._depsgraph = 0  # its address, which is only ever compared
@@ -30,7 +31,7 @@ class Watcher:
 
     @property
     def changed(self) -> bool:
-        return self.everything or bool(self.objects)
+        return self.everything or self.scene or bool(self.objects)
 
     def follow(self, depsgraph: Any, frame: float) -> None:
         """Before a query: distrust the notes unless the handlers can have seen everything."""
@@ -43,7 +44,7 @@ class Watcher:
             self._depsgraph, self._frame, self.everything = address, frame, True
 
     def clear(self) -> None:
-        self.everything = False
+        self.everything = self.scene = False
         self.objects = {}
         self.reshaped = set()
 
@@ -61,6 +62,8 @@ class Watcher:
                 self.objects[original.session_uid] = original
                 if update.is_updated_geometry:
                     self.reshaped.add(original.session_uid)
+            elif block.original == depsgraph.scene:
+                self.scene = True
             elif block.id_type not in _SEEN_THROUGH_OBJECTS and not _is_shader_tree(block):
                 self.everything = True
 

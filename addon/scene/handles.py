@@ -47,7 +47,7 @@ def find_object(wanted: Any, kind: str) -> Any:
     """The original object of this type ("CAMERA", "LIGHT") that is given, or named."""
     noun = kind.lower()
     found = bpy.data.objects.get(wanted) if isinstance(wanted, str) else wanted
-    if found is None:
+    if found is None and isinstance(wanted, str):
         names = [obj.name for obj in bpy.data.objects if obj.type == kind]
         raise ValueError(unknown_name(noun, wanted, names))
     if not isinstance(found, bpy.types.Object):

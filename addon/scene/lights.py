@@ -77,10 +77,10 @@ def _emitter(light: Any, matrix: Array) -> Emitter:
 def _linking(collection: Any) -> Linking | None:
     if collection is None:
         return None
-    states: dict[str, set[int]] = {"INCLUDE": set(), "EXCLUDE": set()}
+    states = {}  # an object's own entry outranks that of its collection
     for child, link in zip(collection.children, collection.collection_children, strict=True):
-        states[link.light_linking.link_state].update(obj.session_uid for obj in child.all_objects)
+        states |= {obj.session_uid: link.light_linking.link_state for obj in child.all_objects}
     for obj, link in zip(collection.objects, collection.collection_objects, strict=True):
-        states[link.light_linking.link_state].add(obj.session_uid)
-    included, excluded = frozenset(states["INCLUDE"]), frozenset(states["EXCLUDE"])
-    return Linking(included, excluded) if included or excluded else None
+        states[obj.session_uid] = link.light_linking.link_state
+    included = frozenset(uid for uid, state in states.items() if state == "INCLUDE")
+    return Linking(included, frozenset(states) - included) if states else None

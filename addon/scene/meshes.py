@@ -56,17 +56,16 @@ class MeshReader:
         self._by_digest: dict[bytes, Geometry] = {}
         self._new_triangles = 0
 
-    def read(self, obj: Any) -> MeshData | None:
-        """The mesh of an evaluated object, or None if it has no faces."""
-        mesh = obj.data
+    def read(self, mesh: Any, holder: Any) -> MeshData | None:
+        """An evaluated mesh, or None if it has no faces. Only Edit Mode needs its object."""
         uid = mesh.session_uid
         data = self._by_uid.get(uid)
         if data is None:
-            if mesh.is_editmode:  # its arrays are empty until it is converted
+            if mesh.is_editmode:  # its arrays are empty until converted
                 try:
-                    data = self._copy(obj.to_mesh())
+                    data = self._copy(holder.to_mesh())
                 finally:
-                    obj.to_mesh_clear()
+                    holder.to_mesh_clear()
             else:
                 data = self._copy(mesh)
             if data is not None:

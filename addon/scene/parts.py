@@ -32,6 +32,10 @@ class Part(NamedTuple):
         """The object to select in the viewport."""
         return self.instancer or self.object
 
+    @property
+    def has_opaque_material(self) -> bool:
+        return any(material.opacity == Opacity.OPAQUE for material in self.materials)
+
     def slots(self, triangles: Array) -> Array:
         """Where these triangles' materials stand in `materials`."""
         if self.data.slots is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...core.arrays import Array
@@ -14,7 +15,7 @@ from .changes import Watcher
 from .handles import Handle
 from .lights import Light, read_light
 from .materials import NO_MATERIAL, Material, read_material
-from .meshes import MeshReader
+from .meshes import MeshData, MeshReader
 from .parts import Part, Skipped, ray_mask
 
 _NO_PART = -1
@@ -35,6 +36,7 @@ class Reading:
     skipped: tuple[Skipped, ...]
     plain_rows: dict[int, int]  # by session uid: the instance of an object that places itself
     entangled: set[int]  # objects that take part in instancing, or that are listed as skipped
+    outline: tuple[list[int], list[bool]]  # see `Reader._outline`
 
 
 class Reader:
@@ -49,29 +51,34 @@ class Reader:
         self._lights: list[Light] = []
         self._skipped: list[Skipped] = []
         self._entangled: set[int] = set()
-        self._faceless: dict[int, str] = {}  # names by session uid
+        self._faceless: dict[int, Any] = {}  # original objects by session uid
         self._accounted: set[int] = set()  # objects that gave triangles, or a reason for none
 
     def walk(self) -> Reading:
-        """Read every instance. What instances share is read once, at the first of them."""
+        """Read every instance. What instances share is read once, at the first of them.
+
+        `instance.object` is often a temporary whose Python wrapper Blender never frees, so its
+        members are reached by `path_resolve`, which makes no wrapper on the way.
+        """
         known: dict[tuple[Any, Any, Any], int] = {}
         indices: list[int] = []
         matrices = bytearray()
-        matrix = memoryview(np.empty(16, np.float32).data)
+        matrix = np.empty(16, np.float32).data
+        resolve = bpy.types.bpy_struct.path_resolve
         instances = iter(self._depsgraph.object_instances)
         for instance in islice(instances, MAX_INSTANCES):
-            obj = instance.object
-            key = (obj.data, instance.instance_object or obj, instance.parent)
+            source, data = instance.instance_object, resolve(instance, "object.data")
+            key = (data, source or instance.object, instance.parent)
             index = known.get(key)
             if index is None:
-                index = self._meet(instance)
-                if obj.type != "LIGHT":  # which is read at every placement
+                index = self._meet(instance, *key)
+                if not isinstance(data, bpy.types.Light):  # which is read at every placement
                     known[key] = index
             if index != _NO_PART:
                 indices.append(index)
                 # As a raw array it is copied at twice the speed of a `Matrix`. The bulk
                 # `object_instances.foreach_get` leaks the whole list before Blender 5.0.
-                instance.path_resolve("matrix_world", False).foreach_get(matrix)
+                resolve(instance, "matrix_world", False).foreach_get(matrix)
                 matrices += matrix
         if next(instances, None) is not None:
             raise ValueError(f"the scene is past the limit of {MAX_INSTANCES:,} instances")
@@ -80,6 +87,8 @@ class Reader:
 
     def patch(self, previous: Reading, changes: Watcher) -> Reading | None:
         """Read only the changed objects, or give None if their changes may reach further."""
+        if changes.scene and self._outline() != previous.outline:
+            return None
         parts, lights = {}, previous.lights
         rows, matrices = [], []
         for uid, original in changes.objects.items():
@@ -96,8 +105,9 @@ class Reader:
                 lights = tuple(fresh if light.is_of(uid) else light for light in lights)
                 continue
             row = previous.plain_rows.get(uid)
-            if row is None or (part := self._read_part(obj, original, None)) is None:
+            if row is None or (mesh := self._meshes.read(obj.data, obj)) is None:
                 return None
+            part = self._part(obj, None, mesh, obj.material_slots)
             if part != previous.parts[index := previous.part_index[row]]:
                 parts[index] = part
             rows.append(row)
@@ -114,9 +124,11 @@ class Reader:
             reading.transforms[rows] = matrices
         return reading
 
-    def _meet(self, instance: Any) -> int:
-        """Look at the first instance of its kind, and return its part's index if it has one."""
-        obj, parent = instance.object, instance.parent
+    def _meet(self, instance: Any, data: Any, obj: Any, parent: Any) -> int:
+        """Look at the first instance of its kind, and return its part's index if it has one.
+
+        `data` is the object's own, or whatever else Geometry Nodes have made in its name.
+        """
         original = obj.original
         owner = parent.original if parent else original
         uids = (original.session_uid, owner.session_uid)
@@ -124,14 +136,16 @@ class Reader:
             self._entangled.update(uids)
         if not self._wanted(original, owner):
             return _NO_PART
-
-        kind = obj.type
-        if skipped.has_particle_hair(obj):
+        if obj.particle_systems and skipped.has_particle_hair(obj):
             self._skip(original, skipped.PARTICLE_HAIR)
         if not instance.show_self:
             return _NO_PART
-        if kind == "MESH" and (part := self._read_part(obj, original, parent)):
-            self._parts.append(part)
+
+        kind = instance.path_resolve("object.type")
+        mesh = kind == "MESH" and self._meshes.read(data, data.is_editmode and instance.object)
+        if mesh:
+            slots = instance.path_resolve("object.material_slots")
+            self._parts.append(self._part(obj, parent, mesh, slots))
             self._accounted.update(uids)
             return len(self._parts) - 1
         if kind == "LIGHT":
@@ -139,25 +153,19 @@ class Reader:
             self._lights.append(replace(light, instancer=Handle(owner)) if parent else light)
         elif skipped.lacks_linked_data(original):
             self._skip(original, skipped.MISSING_DATA)
-        elif kind in skipped.UNSUPPORTED:
-            if not skipped.is_empty(obj):
-                self._skip(original, skipped.UNSUPPORTED[kind])
-            self._faceless[uids[0]] = original.name
-        elif kind in skipped.SURFACE_TYPES:
-            # A curve or a text comes twice: as itself, then as an instance that is a mesh.
-            self._faceless[uids[0]] = original.name
+        elif kind in skipped.UNSUPPORTED and not skipped.is_empty(kind, data):
+            self._skip(original, skipped.UNSUPPORTED[kind])
+        elif kind not in _SHAPELESS:
+            # It may yet give triangles: a curve comes as itself, then as an instance of a mesh.
+            self._faceless[uids[0]] = original
         return _NO_PART
 
-    def _read_part(self, obj: Any, original: Any, parent: Any) -> Part | None:
-        data = self._meshes.read(obj)
-        if data is None:
-            return None
-        materials = tuple([self._material(slot.material) for slot in obj.material_slots])
-        materials = materials or (NO_MATERIAL,)
-        instancer = None
-        if parent and (parent.original != original or _has_generator(original)):
-            instancer = Handle(parent.original)
-        return Part(Handle(original), instancer, data, materials, ray_mask(obj, parent, materials))
+    def _part(self, obj: Any, parent: Any, mesh: MeshData, slots: Any) -> Part:
+        materials = tuple([self._material(slot.material) for slot in slots]) or (NO_MATERIAL,)
+        instanced = parent and (parent != obj or _has_generator(obj))  # else a curve's own mesh
+        instancer = Handle(parent.original) if instanced else None
+        mask = ray_mask(obj, parent, materials)
+        return Part(Handle(obj.original), instancer, mesh, materials, mask)
 
     def _material(self, material: Any) -> Material:
         if material not in self._materials:
@@ -178,8 +186,7 @@ class Reader:
                 self._skip(parts[index].object.get(), skipped.NON_FINITE_TRANSFORM)
             kept, part_index = np.unique(part_index[finite], return_inverse=True)
             parts, transforms = [parts[index] for index in kept], transforms[finite]
-        faceless = [name for uid, name in self._faceless.items() if uid not in self._accounted]
-        self._skipped += [Skipped(name, skipped.NO_FACES) for name in faceless]
+        self._skipped += skipped.without_faces(self._faceless, self._accounted)
         self._skipped += skipped.missing_libraries()
 
         last_row = np.zeros(len(parts), np.int64)
@@ -193,7 +200,17 @@ class Reader:
             skipped=tuple(dict.fromkeys(self._skipped)),
             plain_rows={part.object.uid: row for part, row in placed if not part.instancer},
             entangled=self._entangled,
+            outline=self._outline(),
         )
+
+    def _outline(self) -> tuple[list[int], list[bool]]:
+        """What the depsgraph holds, in order, and which objects show.
+
+        Blender reports a change to these only as a change to the scene, as it does every click.
+        """
+        layer = self._depsgraph.view_layer
+        shown = [obj.visible_get(view_layer=layer) for obj in layer.objects]
+        return list(map(hash, self._depsgraph.ids)), shown
 
 
 def _in_range(values: Array) -> Array:

@@ -9,7 +9,10 @@ import bpy
 Result = TypeVar("Result")
 
 _ENGINE = "RAYLENS_READER"
-_RENDER_HANDLERS = ("init", "pre", "post", "stats", "write", "complete", "cancel")
+_FRAME_EVENTS = ("frame_change_pre", "frame_change_post")
+_RENDER_EVENTS = ("init", "pre", "post", "stats", "write", "complete", "cancel")
+# Each of these would write files, do work of its own, or refuse to start the render.
+_FEATURES = ("compositing", "sequencer", "border", "freestyle", "multiview", "single_layer")
 
 
 def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]) -> Result:
@@ -29,22 +32,30 @@ def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]
                 results.append(read(depsgraph))
             except BaseException as error:  # Blender would print it and carry on
                 errors.append(error)
+            undo.enter_context(_handlers_off(*_FRAME_EVENTS))
 
     with ExitStack() as undo:
         bpy.utils.register_class(Reader)
         undo.callback(bpy.utils.unregister_class, Reader)
-        undo.enter_context(_render_handlers_off())
+        # Nothing is rendered, so add-ons must not save images, send mail or shut down.
+        undo.enter_context(_handlers_off(*(f"render_{event}" for event in _RENDER_EVENTS)))
         undo.enter_context(_spare_render_result())
         if scene.camera is None or scene.camera.type != "CAMERA":
             camera = bpy.data.cameras.new("RayLens")
             undo.callback(bpy.data.cameras.remove, camera)  # which removes its object too
             undo.enter_context(overridden(scene, camera=bpy.data.objects.new("RayLens", camera)))
-        # Each of these would write files, do work of its own, or refuse to start the render.
-        off = ("compositing", "sequencer", "border", "freestyle", "multiview")
-        settings = {f"use_{name}": False for name in off}
-        undo.enter_context(overridden(scene.render, engine=_ENGINE, **settings))
-        undo.enter_context(overridden(view_layer, use=True))
-        bpy.ops.render.render(scene=scene.name, layer=view_layer.name)
+        features = {f"use_{name}": False for name in _FEATURES}
+        undo.enter_context(overridden(scene.render, engine=_ENGINE, **features))
+        for layer in scene.view_layers:
+            undo.enter_context(overridden(layer, use=layer == view_layer))
+        # Afterwards Blender sets the frame of the context's scene again, which would throw away
+        # every pose that has no keyframe yet. An empty scene takes that instead.
+        decoy = bpy.data.scenes.new("RayLens")
+        undo.callback(bpy.data.scenes.remove, decoy)
+        with _handlers_off(*_FRAME_EVENTS):
+            decoy.frame_set(scene.frame_current)  # the render takes its frame from the context
+        with bpy.context.temp_override(scene=decoy, view_layer=decoy.view_layers[0]):
+            bpy.ops.render.render(scene=scene.name)
     if errors:
         raise errors[0]
     if not results:
@@ -64,9 +75,8 @@ def overridden(owner: Any, **values: Any) -> Iterator[None]:
 
 
 @contextmanager
-def _render_handlers_off() -> Iterator[None]:
-    """Nothing is rendered, so add-ons must not save images, send mail or shut down."""
-    lists = [getattr(bpy.app.handlers, f"render_{event}") for event in _RENDER_HANDLERS]
+def _handlers_off(*events: str) -> Iterator[None]:
+    lists = [getattr(bpy.app.handlers, event) for event in events]
     saved = [list(handlers) for handlers in lists]
     try:
         for handlers in lists:
@@ -83,7 +93,10 @@ def _render_result() -> Any:
 
 @contextmanager
 def _spare_render_result() -> Iterator[None]:
-    """Render into a slot of our own, since the user's last render may be unsaved."""
+    """Render into a slot of our own, since the user's last render may be unsaved.
+
+    The slot stays, because only an image editor can remove the one that was last rendered to.
+    """
     image = _render_result()
     if image is None:
         try:
@@ -94,10 +107,9 @@ def _spare_render_result() -> Iterator[None]:
         return
     slots = image.render_slots
     active = slots.active_index
-    slots.active = slots.new(name="RayLens")
+    ours = next((slot for slot in slots if slot.name == "RayLens"), None)
+    slots.active = ours or slots.new(name="RayLens")
     try:
         yield
     finally:
-        with bpy.context.temp_override(edit_image=image):
-            bpy.ops.image.remove_render_slot()
         slots.active_index = active

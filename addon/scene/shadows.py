@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core import Scene
-from ...core.arrays import Array, begins_run
-from ...core.sampling import Rays, ShadowRays
+from ...core import Hits, Scene
+from ...core.arrays import Array
+from ...core.sampling import ShadowRays
 from .lights import Light
+from .masks import SOLID_SHIFT
 from .materials import Opacity
 from .snapshot import Snapshot
 
@@ -66,7 +67,7 @@ def cast_shadows(
         if not light.casts_shadows:
             continue
         first = core.cast(*batch.rays, mask=batch.mask, any_hit=True, count=count)
-        instances, opacity = _blockers(core, snapshot, batch, first.instance, first.triangle)
+        instances, opacity = _blockers(core, snapshot, batch, first)
         for stopped, tally in ((instances >= 0, blocked), (opacity == Opacity.OPAQUE, solid)):
             tally += np.bincount(batch.row[stopped], minlength=size)
             blocker[batch.row[stopped]] = instances[stopped]
@@ -92,19 +93,28 @@ def cast_shadows(
 
 
 def _blockers(
-    core: Scene, snapshot: Snapshot, batch: ShadowRays, instances: Array, triangles: Array
+    core: Scene, snapshot: Snapshot, batch: ShadowRays, first: Hits
 ) -> tuple[Array, Array]:
-    """Each ray's blocker and its opacity, looking past a first hit that may let light through."""
+    """Each ray's most opaque blocker and that opacity, from the first that it came upon."""
     if snapshot.all_opaque:
-        return instances, np.where(instances >= 0, Opacity.OPAQUE, Opacity.CLEAR)
-    opacity = snapshot.materials(instances, triangles, "opacity", Opacity.CLEAR)
-    doubtful = np.flatnonzero((instances >= 0) & (opacity != Opacity.OPAQUE))
-    rays: Rays = batch.rays.take(doubtful)
-    crossings = core.cast_all(*rays, mask=batch.mask)
-    crossed = snapshot.materials(crossings.instance, crossings.triangle, "opacity", Opacity.CLEAR)
-    order = np.lexsort((-crossed, crossings.ray))
-    densest = order[begins_run(crossings.ray[order])]
-    rows = doubtful[crossings.ray[densest]]
-    instances = instances.copy()
-    instances[rows], opacity[rows] = crossings.instance[densest], crossed[densest]
+        return first.instance, np.where(first.hit, Opacity.OPAQUE, Opacity.CLEAR)
+
+    def opacity_of(hits: Hits) -> Array:
+        return snapshot.materials(hits.instance, hits.triangle, "opacity", Opacity.CLEAR)
+
+    def keep_denser(rays: Array, hits: Hits) -> None:
+        found, rows = opacity_of(hits), rays[hits.ray]
+        for level in (Opacity.PARTIAL, Opacity.OPAQUE):
+            denser = (found == level) & (opacity[rows] < level)
+            instances[rows[denser]], opacity[rows[denser]] = hits.instance[denser], level
+
+    instances, opacity = first.instance.copy(), opacity_of(first)
+    # Behind a leaf or a pane there may be a wall. One more any-hit ray nearly always settles it.
+    doubtful = np.flatnonzero(first.hit & (opacity != Opacity.OPAQUE))
+    second = core.cast(*batch.rays.take(doubtful), mask=batch.mask << SOLID_SHIFT, any_hit=True)
+    keep_denser(doubtful, second)
+    # What remains met the clear faces of a mesh that has other materials too.
+    unsettled = np.where(second.hit, Opacity.OPAQUE, Opacity.PARTIAL) > opacity[doubtful]
+    doubtful = doubtful[unsettled]
+    keep_denser(doubtful, core.cast_all(*batch.rays.take(doubtful), mask=batch.mask))
     return np.where(opacity == Opacity.CLEAR, -1, instances), opacity

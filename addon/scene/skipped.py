@@ -1,14 +1,12 @@
 """What a scene holds that has no triangles to hit, and why."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import bpy
 
 from .parts import Skipped
-
-# Object types that may evaluate to a mesh.
-SURFACE_TYPES = frozenset({"MESH", "CURVE", "FONT", "SURFACE", "META"})
 
 UNSUPPORTED = {
     "POINTCLOUD": "a point cloud has no triangles",
@@ -39,12 +37,26 @@ def has_particle_hair(obj: Any) -> bool:
     return any(each.type == "HAIR" and each.render_type == "PATH" for each in settings)
 
 
+def without_faces(objects: dict[int, Any], accounted: set[int]) -> Iterator[Skipped]:
+    """Those of the objects, by session uid, that gave neither triangles nor another reason."""
+    # All the metaballs of a family are in the one mesh of its first member.
+    metaballs = {uid: _family(obj) for uid, obj in objects.items() if obj.type == "META"}
+    meshed = {family for uid, family in metaballs.items() if uid in accounted}
+    for uid, obj in objects.items():
+        if uid not in accounted and metaballs.get(uid) not in meshed:
+            yield Skipped(obj.name, NO_FACES)
+
+
+def _family(metaball: Any) -> str:
+    return re.sub(r"\.\d+$", "", metaball.name)
+
+
 def missing_libraries() -> Iterator[Skipped]:
     for library in bpy.data.libraries:
         if library.is_missing:
             yield Skipped(library.filepath, MISSING_LIBRARY)
 
 
-def is_empty(obj: Any) -> bool:
+def is_empty(kind: str, data: Any) -> bool:
     """True for hair or points that Geometry Nodes have turned wholly into something else."""
-    return obj.type in ("POINTCLOUD", "CURVES") and not len(obj.data.points)
+    return kind in ("POINTCLOUD", "CURVES") and not len(data.points)

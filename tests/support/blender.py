@@ -149,7 +149,7 @@ def save(path, **options):
     return path
 
 
-def read_png(path):
+def read_image(path):
     """(height, width, 4) floats, top row first."""
     image = bpy.data.images.load(str(path))
     pixels = np.empty(len(image.pixels), np.float32)

@@ -1,0 +1,121 @@
+"""mode="render" reads the real render depsgraph, and leaves no trace."""
+
+import bpy
+import numpy as np
+import pytest
+
+from raylens.addon import RayScene
+from raylens.addon.scene import meshes
+from raylens.addon.scene.reading import Reader
+from support import blender as b
+from support import blender_cycles as cycles
+from support.blender import DOWN
+
+
+def state():
+    scene = bpy.context.scene
+    settings = {
+        p.identifier: str(getattr(scene.render, p.identifier))
+        for p in scene.render.bl_rna.properties
+    }
+    counts = [len(blocks) for blocks in (bpy.data.objects, bpy.data.cameras, bpy.data.images)]
+    engines = [each for each in bpy.types.RenderEngine.__subclasses__() if each.is_registered]
+    return settings, counts, engines, scene.camera, scene.frame_current_final
+
+
+def test_render_levels_and_visibility():
+    b.assign(b.cube().modifiers.new("Subdivision", "SUBSURF"), levels=1, render_levels=3)
+    b.sphere("Preview", (5, 0, 0), hide_render=True)
+    b.sphere("Final", (9, 0, 0), hide_viewport=True)
+    origins = [(5, 0, 5), (9, 0, 5)]
+    for mode, triangles, seen in (
+        ("viewport", 48, ["Preview", ""]),
+        ("render", 768, ["", "Final"]),
+    ):
+        rs = RayScene(mode=mode)
+        hits = rs.cast(origins, DOWN)
+        assert (hits.mode, list(hits.object_name)) == (mode, seen)
+        assert len(rs.core.meshes[0].triangles) == triangles
+
+
+def test_follows_objects_that_only_a_render_shows(empty_scene):
+    obj = b.cube(hide_viewport=True)
+    light = b.light(location=(0, 0, 9))
+    b.keyframes(light, "location", {1: (0, 0, 9), 3: (0, 0, -9)})
+    light.hide_viewport = True
+    rs = RayScene(mode="render")
+    obj.location.z = 1
+    assert rs.sync().top_level == "refit"
+    assert rs.cast((0, 0, 5), DOWN).t[0] == 3
+    empty_scene.frame_set(2, subframe=0.5)
+    assert rs.shadows(rs.cast((0, 0, 5), DOWN), light).state[0] == "facing_away"
+    assert rs.history[-1].update.top_level == "kept"
+
+
+def test_an_unchanged_scene_is_not_read_again(monkeypatch):
+    b.cube()
+    scenes = [RayScene(mode="render"), RayScene(mode="render"), RayScene()]
+    monkeypatch.setattr(Reader, "walk", None)
+    assert all(rs.occluded((0, 0, 5), DOWN)[0] for rs in scenes * 2)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_scene_is_left_as_it_was(fails, empty_scene, monkeypatch):
+    b.cube()
+    b.assign(empty_scene.render, engine="CYCLES", use_border=True, border_max_x=0)
+    empty_scene.frame_set(5, subframe=0.5)
+    rendered = []
+    bpy.app.handlers.render_complete.append(lambda *_: rendered.append(1))
+    before = state()
+    if fails:
+        monkeypatch.setattr(meshes, "MAX_TRIANGLES", 1)
+        with pytest.raises(ValueError, match="limit"):
+            RayScene(mode="render")
+    else:
+        assert RayScene(mode="render").occluded((0, 0, 5), DOWN)[0]
+    assert state() == before
+    assert not rendered
+    bpy.app.handlers.render_complete.pop()
+
+
+def test_the_users_last_render_survives(tmp_path):
+    b.cube()
+    b.camera()
+    b.light()
+    cycles.set_up(16, 16)
+    bpy.ops.render.render()
+    result = bpy.data.images["Render Result"]
+    result.save_render(str(tmp_path / "before.exr"))
+    slots = len(result.render_slots)
+    for _ in range(2):
+        RayScene(mode="render")
+    result.save_render(str(tmp_path / "after.exr"))
+    before, after = (b.read_image(tmp_path / f"{name}.exr") for name in ("before", "after"))
+    assert before[..., :3].any()
+    np.testing.assert_array_equal(before, after)
+    assert (len(result.render_slots), result.render_slots.active_index) == (slots + 1, 0)
+
+
+def test_a_pose_with_no_keyframe_yet_survives():
+    obj = b.cube()
+    b.keyframes(obj, "location", {1: (0, 0, 0)})
+    bpy.context.view_layer.update()
+    obj.location.z = 2
+    RayScene(mode="render")
+    assert obj.location.z == 2
+    assert RayScene().cast((0, 0, 5), DOWN).t[0] == 2
+
+
+def test_edit_mode_survives():
+    obj = b.cube()
+    b.enter_edit_mode(obj)
+    assert RayScene(mode="render").cast((0, 0, 5), DOWN).t[0] == 4
+    assert obj.mode == "EDIT"
+
+
+def test_a_view_layer_that_is_not_rendered(empty_scene):
+    b.cube(collection=b.collection("Group"))
+    layer = b.assign(empty_scene.view_layers.new("Without"), use=False)
+    layer.layer_collection.children["Group"].exclude = True
+    assert not RayScene(view_layer=layer, mode="render").occluded((0, 0, 5), DOWN)[0]
+    assert not layer.use

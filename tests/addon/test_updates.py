@@ -1,0 +1,310 @@
+"""RayScene stays current, and does the least work to stay so."""
+
+import gc
+import tracemalloc
+
+import bpy
+import numpy as np
+import pytest
+
+from raylens.addon import RayScene, at_frames
+from raylens.addon.scene import live, release_handlers, trees
+from raylens.addon.scene.reading import Reader
+from support import blender as b
+from support import blender_sources as sources
+from support.blender import DOWN
+
+ABOVE = (0.1, 0.2, 9)
+
+
+def work(update):
+    return update.top_level, update.refit, update.rebuilt
+
+
+def height(rs, origin=ABOVE):
+    return rs.cast(origin, DOWN).position[0, 2]
+
+
+def installed_handlers():
+    lists = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
+    functions = [each for handlers in lists if isinstance(handlers, list) for each in handlers]
+    return [each for each in functions if each.__module__.startswith("raylens.addon.scene")]
+
+
+@pytest.fixture
+def walks(monkeypatch):
+    """Grows by one each time that every instance is read."""
+    calls, walk = [], Reader.walk
+    monkeypatch.setattr(Reader, "walk", lambda reader: calls.append(1) or walk(reader))
+    return calls
+
+
+def test_a_static_frame_and_a_moving_camera_or_light_cost_nothing(empty_scene, walks):
+    sources.node_instances()
+    camera, light = b.camera(), b.light()
+    b.keyframes(camera, "location", {1: (5, 0, 0), 9: (0, 5, 0)})
+    rs = RayScene()
+    revision = rs.revision
+    empty_scene.frame_set(5)
+    light.location.x = 3
+    assert work(rs.sync()) == ("kept", [], [])
+    assert rs.lights[0].emitter.position[0] == 3
+    assert (rs.revision, len(walks)) == (revision, 1)
+
+
+def test_rigid_motion_refits_only_the_top_level_and_reads_only_what_moved(walks):
+    parent = b.add("Parent")
+    b.cube(parent=parent).modifiers.new("Bevel", "BEVEL")
+    b.scatter("Far", [(9, 0, 0), (12, 0, 0)])
+    rs = RayScene()
+    revision = rs.revision
+    parent.location.z = 0.5
+    assert work(rs.sync()) == ("refit", [], [])
+    assert height(rs) == 1.5
+    assert (rs.revision, len(walks)) == (revision + 1, 1)
+    assert work(rs.sync()) == ("kept", [], [])
+
+
+@pytest.mark.parametrize(("policy", "field"), [("auto", "refit"), ("rebuild", "rebuilt")])
+def test_only_the_deformed_mesh_is_worked_on(policy, field, empty_scene, walks):
+    b.cube(location=(9, 0, 0))
+    sources.shape_keys()
+    rs = RayScene(policy=policy)
+    empty_scene.frame_set(3)
+    update = rs.sync()
+    assert update.refit + update.rebuilt == getattr(update, field) == [1]
+    assert len(walks) == 1
+
+
+def test_a_spoiled_tree_is_rebuilt_unless_the_policy_is_refit():
+    mesh = b.grid(cuts=12).data
+    automatic, refitting = RayScene(), RayScene(policy="refit")
+    mesh.vertices.foreach_set("co", np.random.default_rng(0).random(3 * len(mesh.vertices)))
+    mesh.update()
+    assert "decayed" in automatic.sync().reasons[0]
+    assert refitting.sync().refit == [0]
+    assert refitting.history[-1].update.decay > 2
+
+
+def test_a_change_of_topology_rebuilds_that_mesh():
+    b.sphere(location=(9, 0, 0))
+    modifier = b.cube().modifiers.new("Subdivision", "SUBSURF")
+    rs = RayScene()
+    modifier.levels = 3
+    update = rs.sync()
+    assert (update.refit, update.rebuilt) == ([], [1])
+    assert "topology" in update.reasons[1]
+
+
+def test_a_refit_is_renumbered_when_another_mesh_goes(empty_scene):
+    doomed = b.cube(location=(9, 0, 0))
+    sources.shape_keys()
+    rs = RayScene()
+    bpy.data.objects.remove(doomed)
+    empty_scene.frame_set(3)
+    assert work(rs.sync()) == ("rebuilt", [0], [])
+
+
+def test_one_of_two_equal_meshes_deforms():
+    b.cube("Still", (9, 0, 0))
+    obj = b.cube()
+    rs = RayScene()
+    obj.modifiers.new("Displace", "DISPLACE").direction = "Z"
+    assert rs.sync().rebuilt == [1]
+    assert (height(rs), height(rs, (9, 0, 9))) == (1.5, 1)
+
+
+def test_geometry_that_is_evaluated_again_to_no_effect_keeps_its_tree(empty_scene):
+    obj = b.cube()
+    b.keyframes(obj.modifiers.new("Displace", "DISPLACE"), "strength", {1: 1, 9: 1})
+    rs = RayScene()
+    revision = rs.revision
+    empty_scene.frame_set(5)
+    assert work(rs.sync()) == ("kept", [], [])
+    assert (rs.history[-1].needless, rs.revision) == ([0], revision)
+
+
+def test_an_evaluated_meshs_uid_changes_exactly_when_it_is_evaluated(empty_scene):
+    """Blender does not promise this, and the reader depends on it."""
+    still, waving = b.cube("Still"), b.grid(cuts=4)
+    waving.modifiers.new("Wave", "WAVE")
+    uids = []
+    for frame in range(1, 30):
+        empty_scene.frame_set(frame)
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        uids.append([obj.evaluated_get(depsgraph).data.session_uid for obj in (still, waving)])
+    assert [len(set(column)) for column in zip(*uids, strict=True)] == [1, 29]
+
+
+def test_selecting_changes_nothing_but_a_new_name_does(walks):
+    obj = b.cube()
+    rs = RayScene()
+    revision = rs.revision
+    obj.select_set(True)
+    rs.sync()
+    assert (rs.revision, len(walks)) == (revision, 1)
+    obj.name = "Renamed"
+    assert rs.cast(ABOVE, DOWN).object_name[0] == "Renamed"
+    assert rs.revision > revision
+
+
+def test_keyed_visibility(empty_scene):
+    b.keyframes(b.cube(), "hide_viewport", {1: False, 2: True, 3: False})
+    rs = RayScene()
+    with at_frames([1, 2, 3]) as frames:
+        assert [rs.occluded(ABOVE, DOWN)[0] for _ in frames] == [True, False, True]
+
+
+def test_results_stay_true_to_their_moment():
+    first, _ = b.cube("First"), b.cube("Second", (5, 0, 0))
+    rs = RayScene()
+    hits = rs.cast([ABOVE, (5, 0, 9)], DOWN)
+    bpy.data.objects.remove(first)
+    bpy.data.objects["Second"].name = "Renamed"
+    bpy.data.objects["Renamed"].location.x = 7
+    rs.sync()
+    rs.close()
+    assert list(hits.object_name) == ["First", "Second"]
+    assert list(hits.face) == [5, 5]
+    assert hits.source(0).object is None
+    assert hits.source(1).object.name == "Renamed"
+    assert hits.source(1).matrix.translation.x == 5
+    with pytest.raises(ValueError, match="closed"):
+        rs.cast(ABOVE, DOWN)
+
+
+def test_undo_and_file_load(tmp_path):
+    b.cube()
+    rs, named = RayScene(), RayScene(bpy.context.scene, include="Cube")
+    path = b.save(tmp_path / "low.blend")
+    bpy.ops.ed.undo_push()
+    bpy.data.objects["Cube"].location.z = 2
+    bpy.ops.ed.undo_push()
+    assert height(rs) == height(named) == 3
+    bpy.ops.ed.undo()
+    assert height(rs) == height(named) == 1
+    assert rs.ray_cast(ABOVE, DOWN)[4] == bpy.data.objects["Cube"]
+    bpy.ops.ed.redo()
+    assert height(rs) == 3
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    assert height(rs) == height(named) == 1
+    bpy.data.objects["Cube"].location.z = 4
+    assert height(rs) == height(named) == 5
+
+
+def test_queries_inside_a_scripts_own_handler_are_current(empty_scene):
+    b.keyframes(b.cube(), "location", {1: (0, 0, 0), 2: (0, 0, 1)})
+    seen = []
+    bpy.app.handlers.frame_change_post.append(lambda *_: seen.append(height(rs)))
+    rs = RayScene()
+    empty_scene.frame_set(2)
+    bpy.app.handlers.frame_change_post.pop()
+    assert seen == [2]
+
+
+def test_a_script_may_clear_the_handlers():
+    obj = b.cube()
+    rs = RayScene()
+    release_handlers()
+    obj.location.z = 1
+    bpy.context.view_layer.update()
+    assert height(rs) == 2
+
+
+def test_handlers_live_only_as_long_as_a_ray_scene():
+    gc.collect()
+    first, second = RayScene(), RayScene()
+    first.close()
+    assert installed_handlers()
+    del second
+    assert not installed_handlers()
+
+
+def test_a_script_that_never_closes_exits_cleanly():
+    done = b.run_python(
+        "import bpy; from raylens.addon import RayScene\n"
+        "kept = [RayScene(), RayScene(mode='render')]; kept.append(kept)\n"
+        "bpy.context.scene.frame_set(2); hits = kept[0].cast((0, 0, 5), (0, 0, -1))"
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Not freed" not in done.stdout
+
+
+def test_an_interrupted_update_leaves_nothing_stale(monkeypatch):
+    obj = b.cube()
+    rs = RayScene()
+    obj.location.z = 1
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trees.Trees, "apply", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            rs.sync()
+    assert height(rs) == 2
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "edit", "query", "cancel"])
+def test_a_first_read_in_steps(meanwhile, monkeypatch, walks):
+    monkeypatch.setattr(trees, "_TRIANGLES_A_STEP", 100)
+    balls = [b.sphere(location=(5 * i, 0, 0), radius=1 + i / 8) for i in range(6)]
+    rs = RayScene(lazy=True)
+    assert not walks
+    shares = []
+    for share in rs.read_in_steps():
+        shares.append(share)
+        if len(shares) == 3:
+            if meanwhile == "cancel":
+                break
+            if meanwhile == "edit":
+                bpy.data.objects.remove(balls[0])
+            if meanwhile == "query":
+                rs.sync()
+    assert shares == sorted(shares)
+    assert len(shares) >= 3
+    origins = [(5 * i, 0.1, 9) for i in range(6)]
+    distances = rs.cast(origins, DOWN).t
+    assert len(walks) == 1 + (meanwhile == "edit")
+    np.testing.assert_array_equal(distances, RayScene().cast(origins, DOWN).t)
+
+
+def test_the_record_of_each_frame(empty_scene):
+    b.cube(location=(9, 0, 0))
+    sources.shape_keys()
+    rs = RayScene()
+    empty_scene.frame_set(2, subframe=0.5)
+    hits, trace = rs.cast([ABOVE] * 3, DOWN, count=True), rs.trace(ABOVE, DOWN)
+    first, record = rs.history
+    assert (first.update.rebuilt, first.kept) == ([0, 1], 0)
+    assert (record.frame, record.update.refit, record.kept, record.rays) == (2.5, [1], 1, 4)
+    assert record.box_tests == hits.box_tests.sum() + trace.box_tests
+    assert record.triangle_tests == 4 * trace.triangle_tests > 0
+    assert record.seconds > 0
+
+
+def test_at_frames_restores_the_frame_after_an_error(empty_scene):
+    empty_scene.frame_set(7, subframe=0.25)
+    with pytest.raises(ValueError, match="outside"), at_frames([-2.5, 1e9]) as frames:
+        for frame in frames:
+            assert empty_scene.frame_current_final == frame
+    assert empty_scene.frame_current_final == 7.25
+
+
+def test_memory_stays_flat_over_a_thousand_frames(empty_scene, monkeypatch):
+    monkeypatch.setattr(live, "HISTORY_LENGTH", 20)
+    b.grid(cuts=8).modifiers.new("Wave", "WAVE")
+    b.keyframes(b.scatter("Host", sources.POINTS), "location", {1: (0, 0, 0), 1000: (5, 0, 0)})
+    rs = RayScene()
+    sizes = []
+    for frame in range(1, 1001):
+        empty_scene.frame_set(frame)
+        rs.cast(ABOVE, DOWN, count=True)
+        if frame == 700:
+            tracemalloc.start()
+        if frame in (750, 1000):
+            gc.collect()
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert len(rs.history) == 20
+    assert sizes[1] - sizes[0] < 50_000
