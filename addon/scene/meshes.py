@@ -15,6 +15,8 @@ from ...core import Mesh
 from ...core.arrays import Array
 from ...core.mesh import MAX_TRIANGLES
 
+_LAST_SLOT = 32_766  # Blender's limit; an attribute can hold any number
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Geometry:
@@ -39,6 +41,7 @@ class MeshData:
     geometry: Geometry
     faces: Array  # (f,) the polygon of each triangle
     slots: Array | None  # the material slot of each polygon; None when all use the first
+    used_slots: tuple[int, ...]
     shading: Shading | None
 
     def same_faces(self, other: "MeshData") -> bool:
@@ -99,7 +102,9 @@ class MeshReader:
             self._by_digest[digest] = Geometry(Mesh(positions, triangles), digest, topology)
             self._new_triangles += count
         shading = _read_shading(mesh, corners) if self.shading else None
-        return MeshData(self._by_digest[digest], faces, _read_slots(attributes), shading)
+        slots = _read_slots(attributes)
+        used = (0,) if slots is None else tuple(np.flatnonzero(np.bincount(slots)).tolist())
+        return MeshData(self._by_digest[digest], faces, slots, used, shading)
 
 
 def _get(items: Any, name: str, dtype: type, width: int = 1) -> Array:
@@ -112,7 +117,7 @@ def _read_slots(attributes: Any) -> Array | None:
     indices = attributes.get("material_index")
     if indices is None or (indices.domain, indices.data_type) != ("FACE", "INT"):
         return None
-    slots = _get(indices.data, "value", np.int32)
+    slots = _get(indices.data, "value", np.int32).clip(0, _LAST_SLOT)
     return slots if slots.any() else None
 
 

@@ -25,6 +25,7 @@ class Part(NamedTuple):
     instancer: Handle | None  # the outermost
     data: MeshData
     materials: tuple[Material, ...]  # by slot, and at least one
+    opacities: frozenset[Opacity]  # of the materials that its faces use
     mask: int
 
     @property
@@ -32,21 +33,17 @@ class Part(NamedTuple):
         """The object to select in the viewport."""
         return self.instancer or self.object
 
-    @property
-    def has_opaque_material(self) -> bool:
-        return any(material.opacity == Opacity.OPAQUE for material in self.materials)
-
     def slots(self, triangles: Array) -> Array:
         """Where these triangles' materials stand in `materials`."""
         if self.data.slots is None:
             return np.zeros(len(triangles), np.int32)
-        return self.data.slots[self.data.faces[triangles]].clip(0, len(self.materials) - 1)
+        return self.data.slots[self.data.faces[triangles]].clip(max=len(self.materials) - 1)
 
 
-def ray_mask(obj: Any, instancer: Any, materials: tuple[Material, ...]) -> int:
+def ray_mask(obj: Any, instancer: Any, opacities: frozenset[Opacity]) -> int:
     """As in Cycles, a ray must be allowed by both the object and its outermost instancer."""
     mask = _visibility(obj) & _visibility(instancer) if instancer else _visibility(obj)
-    if all(material.opacity == Opacity.CLEAR for material in materials):
+    if opacities == {Opacity.CLEAR}:
         mask &= ~SHADOW
     return mask
 

@@ -164,8 +164,10 @@ class Reader:
         materials = tuple([self._material(slot.material) for slot in slots]) or (NO_MATERIAL,)
         instanced = parent and (parent != obj or _has_generator(obj))  # else a curve's own mesh
         instancer = Handle(parent.original) if instanced else None
-        mask = ray_mask(obj, parent, materials)
-        return Part(Handle(obj.original), instancer, mesh, materials, mask)
+        last = len(materials) - 1
+        opacities = frozenset([materials[min(slot, last)].opacity for slot in mesh.used_slots])
+        mask = ray_mask(obj, parent, opacities)
+        return Part(Handle(obj.original), instancer, mesh, materials, opacities, mask)
 
     def _material(self, material: Any) -> Material:
         if material not in self._materials:

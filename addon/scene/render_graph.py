@@ -9,8 +9,8 @@ import bpy
 Result = TypeVar("Result")
 
 _ENGINE = "RAYLENS_READER"
-_FRAME_EVENTS = ("frame_change_pre", "frame_change_post")
 _RENDER_EVENTS = ("init", "pre", "post", "stats", "write", "complete", "cancel")
+_EVENTS = (*(f"render_{name}" for name in _RENDER_EVENTS), "frame_change_pre", "frame_change_post")
 # Each of these would write files, do work of its own, or refuse to start the render.
 _FEATURES = ("compositing", "sequencer", "border", "freestyle", "multiview", "single_layer")
 
@@ -32,30 +32,21 @@ def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]
                 results.append(read(depsgraph))
             except BaseException as error:  # Blender would print it and carry on
                 errors.append(error)
-            undo.enter_context(_handlers_off(*_FRAME_EVENTS))
 
     with ExitStack() as undo:
         bpy.utils.register_class(Reader)
         undo.callback(bpy.utils.unregister_class, Reader)
-        # Nothing is rendered, so add-ons must not save images, send mail or shut down.
-        undo.enter_context(_handlers_off(*(f"render_{event}" for event in _RENDER_EVENTS)))
-        undo.enter_context(_spare_render_result())
-        if scene.camera is None or scene.camera.type != "CAMERA":
-            camera = bpy.data.cameras.new("RayLens")
-            undo.callback(bpy.data.cameras.remove, camera)  # which removes its object too
-            undo.enter_context(overridden(scene, camera=bpy.data.objects.new("RayLens", camera)))
-        features = {f"use_{name}": False for name in _FEATURES}
-        undo.enter_context(overridden(scene.render, engine=_ENGINE, **features))
-        for layer in scene.view_layers:
-            undo.enter_context(overridden(layer, use=layer == view_layer))
         # Afterwards Blender sets the frame of the context's scene again, which would throw away
-        # every pose that has no keyframe yet. An empty scene takes that instead.
-        decoy = bpy.data.scenes.new("RayLens")
-        undo.callback(bpy.data.scenes.remove, decoy)
-        with _handlers_off(*_FRAME_EVENTS):
-            decoy.frame_set(scene.frame_current)  # the render takes its frame from the context
-        with bpy.context.temp_override(scene=decoy, view_layer=decoy.view_layers[0]):
-            bpy.ops.render.render(scene=scene.name)
+        # every pose that has no keyframe yet. The scratch scene takes that instead.
+        scratch = undo.enter_context(scratch_scene())
+        scratch.frame_set(scene.frame_current)  # the render takes its frame from the context
+        if scene.camera is None or scene.camera.type != "CAMERA":
+            undo.enter_context(_overridden(scene, camera=scratch.camera))
+        features = {f"use_{name}": False for name in _FEATURES}
+        undo.enter_context(_overridden(scene.render, engine=_ENGINE, **features))
+        for layer in scene.view_layers:
+            undo.enter_context(_overridden(layer, use=layer == view_layer))
+        bpy.ops.render.render(scene=scene.name)
     if errors:
         raise errors[0]
     if not results:
@@ -64,7 +55,22 @@ def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]
 
 
 @contextmanager
-def overridden(owner: Any, **values: Any) -> Iterator[None]:
+def scratch_scene() -> Iterator[Any]:
+    """An empty scene with a camera, as the context's scene, for a render that leaves no trace."""
+    with ExitStack() as undo:
+        undo.enter_context(_handlers_off())
+        undo.enter_context(_spare_render_result())
+        camera = bpy.data.cameras.new("RayLens")
+        undo.callback(bpy.data.cameras.remove, camera)  # which removes its object too
+        scene = bpy.data.scenes.new("RayLens")
+        undo.callback(bpy.data.scenes.remove, scene)
+        scene.camera = bpy.data.objects.new("RayLens", camera)
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            yield scene
+
+
+@contextmanager
+def _overridden(owner: Any, **values: Any) -> Iterator[None]:
     """Set properties for the length of the block."""
     with ExitStack() as undo:
         for name, value in values.items():
@@ -75,8 +81,9 @@ def overridden(owner: Any, **values: Any) -> Iterator[None]:
 
 
 @contextmanager
-def _handlers_off(*events: str) -> Iterator[None]:
-    lists = [getattr(bpy.app.handlers, event) for event in events]
+def _handlers_off() -> Iterator[None]:
+    """Nothing is rendered, so add-ons must not save images, send mail or shut down."""
+    lists = [getattr(bpy.app.handlers, event) for event in _EVENTS]
     saved = [list(handlers) for handlers in lists]
     try:
         for handlers in lists:

@@ -111,10 +111,12 @@ def _blockers(
     instances, opacity = first.instance.copy(), opacity_of(first)
     # Behind a leaf or a pane there may be a wall. One more any-hit ray nearly always settles it.
     doubtful = np.flatnonzero(first.hit & (opacity != Opacity.OPAQUE))
-    second = core.cast(*batch.rays.take(doubtful), mask=batch.mask << SOLID_SHIFT, any_hit=True)
+    solid = batch.mask << SOLID_SHIFT
+    second = core.cast(*batch.rays.take(doubtful), mask=solid, any_hit=True)
     keep_denser(doubtful, second)
-    # What remains met the clear faces of a mesh that has other materials too.
+    # What remains met the see-through faces of a mesh that has denser ones too.
     unsettled = np.where(second.hit, Opacity.OPAQUE, Opacity.PARTIAL) > opacity[doubtful]
     doubtful = doubtful[unsettled]
-    keep_denser(doubtful, core.cast_all(*batch.rays.take(doubtful), mask=batch.mask))
+    masks = np.where(opacity[doubtful] == Opacity.CLEAR, np.int64(batch.mask), np.int64(solid))
+    keep_denser(doubtful, core.cast_all(*batch.rays.take(doubtful), mask=masks))
     return np.where(opacity == Opacity.CLEAR, -1, instances), opacity

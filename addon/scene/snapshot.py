@@ -45,7 +45,7 @@ class Snapshot:
 
     @cached_property
     def all_opaque(self) -> bool:
-        return all(m.opacity == Opacity.OPAQUE for part in self.parts for m in part.materials)
+        return all(part.opacities == {Opacity.OPAQUE} for part in self.parts)
 
     def object_names(self, instances: Array) -> Array:
         """The object of each instance, and "" for -1."""

@@ -12,6 +12,7 @@ from ...core.arrays import Array
 from ...core.bvh.two_level import Policy
 from .lights import Linking
 from .masks import LINKING_BITS, SHADOW, SOLID_SHIFT
+from .materials import Opacity
 from .meshes import Geometry
 from .parts import Part
 from .reading import Reading
@@ -70,7 +71,7 @@ class Trees:
         casts = (masks & np.uint64(SHADOW)) != 0
         for blockers, bit in self._linking_bits.items():
             masks[casts & blockers.admits(reading.parts)] |= np.uint64(bit)
-        solid = np.array([part.has_opaque_material for part in reading.parts], np.uint64)
+        solid = np.array([Opacity.OPAQUE in part.opacities for part in reading.parts], np.uint64)
         return (masks | (masks * solid) << np.uint64(SOLID_SHIFT))[reading.part_index]
 
     def _rearrange(self, reading: Reading, policy: Policy) -> Update:

@@ -297,3 +297,18 @@ def test_ray_cast_distance_is_in_world_units():
     assert not rs.ray_cast((0.5, 0, 5), (0, 0, -10), distance=2.9)[0]
     with pytest.raises(ValueError, match="direction"):
         rs.ray_cast((0, 0, 5), (0, 0, 0), distance=1)
+
+
+def test_a_local_view_applies_only_when_it_is_followed():
+    b.cube("Outside", (5, 0, 0))
+    b.cube("Inside").select_set(True)
+    window = bpy.context.window_manager.windows[0]
+    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
+        bpy.ops.view3d.localview(frame_selected=False)
+        rs = RayScene()
+        assert names(rs) == ["Inside", "Outside"]
+    rs.follow_view(area.spaces.active)
+    assert names(rs) == ["Inside"]
+    rs.follow_view(None)
+    assert names(rs) == ["Inside", "Outside"]

@@ -119,3 +119,28 @@ def test_a_view_layer_that_is_not_rendered(empty_scene):
     layer.layer_collection.children["Group"].exclude = True
     assert not RayScene(view_layer=layer, mode="render").occluded((0, 0, 5), DOWN)[0]
     assert not layer.use
+
+
+@pytest.mark.parametrize("physics", ["rigid body", "cloth"])
+def test_an_unbaked_simulation_keeps_running(physics, empty_scene):
+    obj = bpy.context.view_layer.objects.active = b.grid(cuts=2)
+    if physics == "cloth":
+        obj.modifiers.new("Cloth", "CLOTH")
+    else:
+        bpy.ops.rigidbody.object_add()
+    scenes = RayScene(mode="render"), RayScene()
+    distances = []
+    for frame in range(1, 8):
+        empty_scene.frame_set(frame)
+        distances.append([rs.cast((0.1, 0.2, 5), DOWN).t[0] for rs in scenes])
+    rendered, shown = np.transpose(distances)
+    np.testing.assert_allclose(rendered, shown)
+    assert (np.diff(shown, 2) > 0).all()
+
+
+def test_another_scene_keeps_its_own_frame(empty_scene):
+    other = bpy.data.scenes.new("Other")
+    b.cube(collection=other.collection).driver_add("location", 2).driver.expression = "frame"
+    other.frame_set(-3)
+    assert RayScene(other, mode="render").cast((0, 0, 5), DOWN).t[0] == 7
+    assert (other.frame_current, empty_scene.frame_current) == (-3, 1)
