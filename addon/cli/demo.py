@@ -1,6 +1,7 @@
 """Build a small animated scene and cast rays through it.
 
 Prints each frame's hit, shadows, test counts and tree work, and saves the scene to open in Blender.
+Ends with an audit of the animation, as an HTML report.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -11,11 +12,13 @@ from ..files import atomic_path, prepare_folder
 from . import loading
 from .cast import describe_ray, shadow_text, tests_text
 from .console import python_silenced
+from .reporting import print_summary
 
 if TYPE_CHECKING:
     from ..scene import RayScene
 
 _FRAMES = (1, 12, 24, 36, 48)
+_AUDITED_FRAMES = range(1, 49, 4)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,7 +56,19 @@ def run(args: Namespace) -> int:
                 print(f"\nFrame {frame}")
                 _print_frame(rs)
         print(f"\nSaved {blend}. Open it, press N in the 3D view and choose the RayLens tab.")
+    _audit(blend, args.output / "report.html")
     return 0
+
+
+def _audit(blend: Path, page: Path) -> None:
+    from ..audit import audit, save_report
+
+    report = audit(frames=_AUDITED_FRAMES)
+    report["scenes"][0]["file"] = str(blend)
+    save_report(report, page)
+    print()
+    print_summary(report)
+    print(f"Open {page} in a browser for the heat maps and the cost of each frame.")
 
 
 def _print_frame(rs: "RayScene") -> None:

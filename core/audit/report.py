@@ -1,0 +1,111 @@
+"""From measurements to a report: totals, findings, the baseline and the verdict."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .baseline import compare, counterpart
+from .findings import derive_findings
+from .schema import (
+    SCHEMA_VERSION,
+    SEVERITIES,
+    Limits,
+    Measured,
+    Report,
+    SceneReport,
+    Severity,
+    Sizes,
+    Totals,
+    Unreadable,
+)
+from .tally import costliest
+from .wording import findings_text, size_text
+
+
+def make_limits(
+    *,
+    fail_on: Severity | None = None,
+    only_new: bool = False,
+    max_cost: float | None = None,
+    max_triangles: int | None = None,
+    max_bytes: int | None = None,
+) -> Limits:
+    """Budgets hold for every frame. With `only_new`, a baseline's findings pass `fail_on`."""
+    if fail_on not in (None, *SEVERITIES):
+        raise ValueError(f"fail_on must be one of {', '.join(SEVERITIES)}, not {fail_on!r}")
+    return Limits(
+        fail_on=fail_on,
+        only_new=only_new,
+        max_cost=max_cost,
+        max_triangles=max_triangles,
+        max_bytes=max_bytes,
+    )
+
+
+def make_report(
+    measured: Sequence[Measured],
+    limits: Limits | None = None,
+    baseline: Report | None = None,
+    errors: Sequence[Unreadable] = (),
+) -> Report:
+    limits = limits or make_limits()
+    scenes = [_scene_report(each) for each in measured]
+    for scene in scenes:
+        alone = len(scenes) + len(errors) == 1
+        if baseline and (before := counterpart(scene, baseline["scenes"], alone=alone)):
+            scene["baseline"] = compare(scene, before)
+        scene["failures"] = list(_failures(scene, limits))
+        scene["passed"] = not scene["failures"]
+    return Report(
+        schema_version=SCHEMA_VERSION,
+        passed=not errors and all(scene["passed"] for scene in scenes),
+        limits=limits,
+        scenes=scenes,
+        errors=list(errors),
+    )
+
+
+def _scene_report(measured: Measured) -> SceneReport:
+    totals = _totals(measured)
+    verdict: Any = {  # first in the file, where a reader looks
+        "file": measured["file"],
+        "passed": True,
+        "failures": [],
+        "totals": totals,
+        "findings": derive_findings(measured, totals),
+        "baseline": None,
+    }
+    return verdict | {key: value for key, value in measured.items() if key not in verdict}
+
+
+def _totals(measured: Measured) -> Totals:
+    frames: Any = measured["frames"]
+    rays, cost = (sum(row[key] for row in frames) for key in ("rays", "cost"))
+    sizes: Any = {key: max(row[key] for row in frames) for key in Sizes.__annotations__}
+    return sizes | {
+        "frames": len(frames),
+        "rays": rays,
+        "cost": cost,
+        "cost_per_ray": round(cost / rays, 2),
+        "peak_cost_per_ray": costliest(frames)["cost_per_ray"],
+    }
+
+
+def _failures(scene: SceneReport, limits: Limits) -> Iterator[str]:
+    totals = scene["totals"]
+    budgets: Any = (
+        ("cost per ray", totals["peak_cost_per_ray"], limits["max_cost"], "{:,g}".format),
+        ("triangles", totals["triangles"], limits["max_triangles"], "{:,}".format),
+        ("memory", totals["bytes"], limits["max_bytes"], size_text),
+    )
+    for name, value, budget, text in budgets:
+        if budget is not None and value > budget:
+            yield f"{name}: {text(value)} is over the budget of {text(budget)}"
+    if limits["fail_on"] is None:
+        return
+    grave = SEVERITIES[SEVERITIES.index(limits["fail_on"]) :]
+    findings = [finding for finding in scene["findings"] if finding["severity"] in grave]
+    if limits["only_new"] and (changes := scene["baseline"]):
+        worse = {change["rule"] for change in changes["new"] + changes["costlier"]}
+        findings = [finding for finding in findings if finding["rule"] in worse]
+    if findings:
+        yield f"{findings_text(findings)}: {', '.join(finding['rule'] for finding in findings)}"
