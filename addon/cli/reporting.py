@@ -47,8 +47,8 @@ def add_report_options(parser: ArgumentParser) -> None:
 
 
 def _budget(text: str) -> float:
-    if not 0 <= finite(text) < 1e18:
-        raise argparse.ArgumentTypeError(f"{text} is not a budget from 0 to 1e18")
+    if not 0 <= finite(text) <= 1e12:
+        raise argparse.ArgumentTypeError(f"{text} is not a budget from 0 to 1e12")
     return float(text)
 
 

@@ -58,7 +58,7 @@ def realign(objects: list[Any], _case: Case, guards: Guards) -> None:
 
 
 def join(objects: list[Any], _case: Case, guards: Guards) -> None:
-    """The result has the first object's name and the world's axes, as the trial had."""
+    """The result has the first object's name and origin, and the world's axes, as the trial had."""
     first = objects[0]
     for obj in objects:
         guards.plain_mesh(obj)
@@ -76,11 +76,12 @@ def join(objects: list[Any], _case: Case, guards: Guards) -> None:
 
     if first.data.users > 1:
         first.data = first.data.copy()
-    first.data.transform(first.matrix_world)
+    origin = Matrix.Translation(first.matrix_world.translation)
+    first.data.transform(origin.inverted() @ first.matrix_world)
     first.matrix_parent_inverse = (
         first.parent.matrix_world.inverted_safe() if first.parent else Matrix()
     )
-    first.matrix_basis = Matrix()
+    first.matrix_basis = origin
     bpy.context.view_layer.update()
     chosen = {"selected_objects": objects, "selected_editable_objects": objects}
     with bpy.context.temp_override(active_object=first, object=first, **chosen):

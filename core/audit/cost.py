@@ -35,7 +35,7 @@ class Weights(NamedTuple):
         return 1.0 + self.memory * math.log2(1.0 + reached_bytes / CACHE_BYTES)
 
 
-WEIGHTS = Weights(triangle=1.5, entry=6.0, memory=0.1)
+WEIGHTS = Weights(triangle=1.0, entry=7.0, memory=0.06)
 
 
 class Batch(NamedTuple):

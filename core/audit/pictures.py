@@ -59,8 +59,7 @@ def draw(shot: Shot, tracer: Tracer, settings: Settings) -> Steps[list[Image]]:
 def _light(hits: Hits) -> Array:
     """(pixels,) how bright clay would look, lit from the eye and a little from above."""
     facing = abs(dot(hits.normal, hits.direction))
-    brightness = np.nan_to_num(0.32 + 0.52 * facing + 0.16 * hits.facing_normal[:, 2])
-    return np.round(brightness * _SHADES) / _SHADES
+    return np.nan_to_num(0.32 + 0.52 * facing + 0.16 * hits.facing_normal[:, 2])
 
 
 def _heat(name: str, values: Array, shown: Array) -> Image:

@@ -4,13 +4,13 @@ Costs are whole box tests, summed over rays and frames, so that they add up exac
 """
 
 import json
-import math
 import types
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Union, get_args, get_origin, get_type_hints
 
 SCHEMA_VERSION = 1
+_LARGEST = 1e18  # of any number in a report
 
 Severity: TypeAlias = Literal["info", "warning", "error"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -262,7 +262,7 @@ def _checked(value: Any, kind: Any, fault: str, where: str) -> Any:
             raise ValueError(f"{fault}{where}.{min(missing)} is missing")
         known = ((key, each) for key, each in _fields(kind).items() if key in value)
         return {key: _checked(value[key], each, fault, f"{where}.{key}") for key, each in known}
-    if kind in (int, float) and type(value) in (int, float) and abs(value) < math.inf:
+    if kind in (int, float) and type(value) in (int, float) and abs(value) <= _LARGEST:
         if kind(value) == value:  # JSON has one kind of number, and tools rewrite 2.0 as 2
             return kind(value)
     elif (kind in (str, bool) and type(value) is kind) or (origin is Literal and value in inner):

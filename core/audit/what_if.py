@@ -89,11 +89,13 @@ def _trial(tracer: Tracer, work: Work, edits: Sequence[Edit]) -> Steps[tuple[Arr
     for number, edit in enumerate(edits):
         edit_of[edit.removed] = number
     after, source = _edited(before, edits, np.flatnonzero(edit_of == len(edits)))
-    tracer.load(after, keep=before.meshes)
-    traced = []
-    for each in work.traced:
-        yield
-        traced.append(tracer.trace(each.batch))
+    traced = list(work.traced)
+    # Linking leaves every tree as it was, and so every ray's tests. Only their price changes.
+    if not all(_only_links(edit) for edit in edits):
+        tracer.load(after, keep=before.meshes)
+        for number, each in enumerate(work.traced):
+            yield
+            traced[number] = tracer.trace(each.batch)
     tried = Work(after, traced)
 
     def by_edit(values: Array, instances: Array | slice) -> Array:
@@ -104,6 +106,10 @@ def _trial(tracer: Tracer, work: Work, edits: Sequence[Edit]) -> Steps[tuple[Arr
     freed -= [sum(map(_added_bytes, edit.added)) for edit in edits]
     own = by_edit(work.cost, slice(None)) - by_edit(tried.cost, source)
     return own, work.total - tried.total, freed
+
+
+def _only_links(edit: Edit) -> bool:
+    return bool(edit.added) and all(isinstance(each.mesh, int) for each in edit.added)
 
 
 def _added_bytes(placement: Placement) -> int:

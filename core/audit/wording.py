@@ -6,6 +6,8 @@ from itertools import pairwise
 from .rules import RULES
 from .schema import SEVERITIES, Comparison, Finding, SceneReport
 
+_COSTLIER_OBJECTS = 3
+
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
@@ -19,6 +21,8 @@ def size_text(size: float) -> str:
 
 
 def percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "<0.1%"
     return f"{share:.{int(abs(share) < 0.095)}%}"
 
 
@@ -63,6 +67,8 @@ def gain_text(finding: Finding) -> str:
 def value_text(finding: Finding) -> str:
     """Such as "6.2 entered per ray; reported from 4"."""
     unit, numbers = finding["unit"], (finding["value"], finding["threshold"])
+    if finding["threshold"] == 1:
+        return f"{unit}: {finding['value']:,.0f}"
     if unit.startswith("share "):
         value, threshold = map(percent, numbers)
     elif unit.startswith("bytes "):
@@ -96,5 +102,8 @@ def baseline_lines(scene: SceneReport, changes: Comparison) -> Iterator[tuple[st
     kinds = ("New", changes["new"]), ("Costlier", changes["costlier"]), ("Fixed", changes["fixed"])
     for label, entries in kinds:
         yield from ((label, f"{each['rule']}: {listed(each['objects'])}") for each in entries)
-    for each in changes["costlier_objects"]:
+    objects = sorted(changes["costlier_objects"], key=lambda each: each["before"] - each["after"])
+    for each in objects[:_COSTLIER_OBJECTS]:
         yield "Costlier", f"{each['name']}: {each['before']:,.1f} to {each['after']:,.1f} per ray"
+    if len(objects) > _COSTLIER_OBJECTS:
+        yield "Costlier", listed([each["name"] for each in objects[_COSTLIER_OBJECTS:]])

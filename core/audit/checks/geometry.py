@@ -64,7 +64,7 @@ def over_detailed(evidence: Evidence) -> Iterator[Suspect]:
     for shape, instances in evidence.meshes():
         triangles = len(shape.mesh.triangles)
         if triangles >= _FEWEST_DETAILED_TRIANGLES:
-            covered = evidence.pixels[instances].sum()
+            covered = evidence.pixels[np.unique(evidence.originals[instances])].sum()
             pixels = covered + evidence.pixels_a_ray  # the sample may just have missed it
             seen = f"about {pixels:,.0f}" if covered else f"under {math.ceil(pixels):,}"
             yield Suspect(

@@ -34,7 +34,7 @@ _CAPTIONS = {
     "view": ("The view", "what the camera rays hit"),
     "objects": ("Objects", "each one's share of the cost"),
     "camera": ("Camera rays", "cost of each pixel"),
-    "secondary": ("Shadow and bounce rays", "cost of those that leave each pixel"),
+    "secondary": ("Shadow and bounce rays", "by where they start"),
 }
 _COLUMNS: Any = (
     ("rays_entered", "Entered", "Rays that entered its box", "{:,}".format),
@@ -128,10 +128,6 @@ def _scene(scene: SceneReport, anchor: str) -> Iterator[Content]:
     yield _verdict_card(scene, anchor)
     yield _tiles(scene)
     yield (tag("p.note", note) for note in notes_of(scene))
-    if changes := scene["baseline"]:
-        lines = baseline_lines(scene, changes)
-        yield tag("h2", "Since the baseline")
-        yield tag("dl.card", ([tag(f"dt.{k.lower()}", k), tag("dd", text)] for k, text in lines))
     if pictures := scene["pictures"]:
         which = f"frame {pictures['frame']}" + (", the costliest" if totals["frames"] > 1 else "")
         yield tag("h2", "Heat maps", tag("small", which))
@@ -143,6 +139,10 @@ def _scene(scene: SceneReport, anchor: str) -> Iterator[Content]:
     if scene["findings"]:
         yield tag("h2", "Findings", tag("small", findings_text(scene["findings"])))
         yield (_finding(finding, anchor) for finding in scene["findings"])
+    if changes := scene["baseline"]:
+        lines = baseline_lines(scene, changes)
+        yield tag("h2", "Since the baseline")
+        yield tag("dl.card", ([tag(f"dt.{k.lower()}", k), tag("dd", text)] for k, text in lines))
     yield tag("h2", "Frames")
     yield tag("div.grid", frame_charts(scene["frames"]))
     if skipped := scene["skipped"]:
@@ -158,6 +158,10 @@ def _verdict_card(scene: SceneReport, anchor: str) -> Markup:
         if finding["severity"] != "info":
             link = tag("a", finding["title"], href=f"#{anchor}-{finding['rule']}")
             points.append(tag("li", link, f": {gain_text(finding) or listed(finding['objects'])}"))
+    if changes := scene["baseline"]:
+        new, costlier, fixed = map(len, (changes["new"], changes["costlier"], changes["fixed"]))
+        counts = f"{new} new, {costlier} costlier, {fixed} fixed"
+        points.append(tag("li", f"Findings since the baseline: {counts}"))
     if len(scene["objects"]) > 1:
         top = scene["objects"][0]
         share = f" is the costliest object, with {percent(top['cost_share'])} of the cost"
