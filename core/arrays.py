@@ -22,10 +22,8 @@ def run_starts(counts: Array) -> Array:
 
 def expand_runs(starts: Array | int, counts: Array) -> tuple[Array, Array]:
     """For every item of the runs `arange(start, start + count)`: its run, and its value."""
-    firsts = run_starts(counts)
-    total = int(counts.sum())
-    run = np.cumsum(np.bincount(firsts[1:], minlength=total)[:total])  # `repeat` is slower
-    return run, np.arange(total) + (starts - firsts)[run]
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) + (starts - run_starts(counts))[run]
 
 
 def run_indices(starts: Array, counts: Array) -> Array:
@@ -68,9 +66,9 @@ def chunks_of_runs(counts: Array) -> Iterator[tuple[slice, Array]]:
 
 def whole_runs(counts: Array, size: int) -> Iterator[slice]:
     """Slices of `counts` that each sum to about `size`, or hold one longer run."""
-    ends = np.cumsum(counts)
-    cuts = np.searchsorted(ends, np.arange(size, ends[-1] if len(ends) else 0, size))
-    edges = [0, *cuts.tolist(), len(counts)]
+    marks = np.arange(size, counts.sum(), size)
+    cuts = np.searchsorted(np.cumsum(counts), marks).tolist() if len(marks) else []
+    edges = [0, *cuts, len(counts)]
     return (slice(start, stop) for start, stop in pairwise(edges) if start < stop)
 
 

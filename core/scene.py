@@ -36,9 +36,9 @@ class Scene:
     by default. `leaf_size` is the most triangles in a leaf.
 
     In every query a ray is `origin + t * direction`, and triangles are hit on `(t_min, t_max]`.
-    `(3,)` broadcasts against `(n, 3)`; `t_min`, `t_max` and `mask` are scalars or `(n,)`. A ray sees
-    the instances that share a bit with its mask. Equal t goes to the lowest instance, then the
-    lowest triangle.
+    `(3,)` broadcasts against `(n, 3)`; `t_min`, `t_max` and `mask` are scalars or `(n,)`. A ray
+    sees the instances that share a bit with its mask. Equal t goes to the lowest instance, then
+    the lowest triangle.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The builders by name. They see only boxes, in one run for each tree, so they serve both levels."""
+"""The builders by name. They see only boxes, a run for each tree, so they serve both levels."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _BUILDERS: dict[str, Callable[[Array, Array, int], Hierarchy]] = {
 }
 BUILDERS = tuple(_BUILDERS)
 DEFAULT_BUILDER = "cluster"
-DEFAULT_LEAF_SIZE = 2
+DEFAULT_LEAF_SIZE = 3
 MAX_LEAF_SIZE = 256
 
 

@@ -13,7 +13,7 @@ from .hierarchy import Hierarchy
 from .morton import morton_order
 from .top_down import split_by_area, split_down
 
-RADII = (2, 2, 3, 3, 4, 4) + (6,) * 26  # of the search, by round; their number bounds the depth
+RADII = (2, 2, 3, 4, 5) + (7,) * 27  # of the search, by round; their number bounds the depth
 
 # A choice of partner is one int32: the bits of the pair's area, with the last five replaced.
 _AREA, _GAP_SHIFT, _ODD, _BACKWARD = 0x7FFFFFE0, 2, 2, 1
@@ -21,8 +21,11 @@ _NO_PARTNER = 0x7FFFFFFF
 
 
 def top_clusters(counts: Array) -> Array:
-    """How many clusters each tree leaves for SAH. A tree never depends on those built with it."""
-    return np.clip(counts // 64, 1, 2048)
+    """How many clusters each tree leaves for SAH, whatever other trees are built with it.
+
+    Small meshes come in thousands and gain little, so they leave few.
+    """
+    return np.clip(np.minimum(counts // 4, counts * counts // 8192), 1, 4096)
 
 
 def build_by_clustering(boxes: Array, counts: Array, leaf_size: int) -> Hierarchy:

@@ -145,7 +145,7 @@ class Forest:
         by_height = np.argsort(heights, kind="stable")
         for wave in np.split(by_height, np.cumsum(np.bincount(heights))[:-1]):
             for part in chunks(len(wave)):
-                children = lefts[wave[part]] + [[0], [1]]
+                children = lefts[wave[part]] + np.arange(2)[:, None]
                 put_rows(boxes, inner[wave[part]], around_each(boxes, children))
 
         work = np.empty(len(rows))

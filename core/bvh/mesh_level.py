@@ -34,10 +34,14 @@ class MeshLevel:
     def corners(self) -> Array:
         return self.corner_runs.tables[0]
 
+    def coordinates(self, corners: Array, axes: Array) -> Array:
+        """(axis, vertex, ...) coordinates along `axes`, from transposed rows of `corners`."""
+        return self.vertices.reshape(-1)[3 * corners[:3].astype(np.intp, order="C") + axes]
+
     def assign(self, meshes: Sequence[Mesh], source: Array, spare_rows: int) -> None:
         """Give mesh i the tree of old mesh `source[i]`, or build one where that is -1."""
         self.meshes, new = meshes, (source < 0).nonzero()[0]
-        added = [meshes[index] for index in new]
+        added = [meshes[index] for index in new.tolist()]
         counts = np.array([len(mesh.triangles) - mesh.left_out for mesh in added], np.int64)
         vertex_counts = np.array([len(mesh.vertices) for mesh in added], np.int64)
         _, vertices_moved = self.vertex_runs.reassign(source, vertex_counts)

@@ -56,10 +56,10 @@ def scene_stats(bvh: TwoLevelBVH) -> SceneStats:
     sizes = found.leaf_size
     leaf = sizes > 0
     tree, widest = found.tree[leaf], bvh.builder.leaf_size + 1
-    histograms = np.bincount(tree * widest + sizes[leaf], minlength=len(trees) * widest)
-    histograms = histograms.reshape(-1, widest)
+    cells = np.bincount(tree * widest + sizes[leaf], minlength=len(trees) * widest)
+    histograms = cells.reshape(-1, widest)
     depth_sums = np.bincount(tree, found.depth[leaf], len(trees))
-    primitives = histograms @ np.arange(widest)
+    primitives = (histograms * np.arange(widest)).sum(axis=1)
     left_out = np.array([np.count_nonzero(~bvh.hittable), *(m.left_out for m in bvh.meshes)])
 
     per_instance = [*bvh.instances, bvh.frames, bvh.tree_of, bvh.surface_error, bvh.live_masks]

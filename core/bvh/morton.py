@@ -6,7 +6,7 @@ from ..arrays import Array, begins_run, chunks_of_runs, run_indices, run_starts
 
 _BITS = 12  # an axis; 27 more hold the position, so a key fits in an int64
 _CELLS = 1 << _BITS
-_SPREAD = sum((np.arange(_CELLS) >> bit & 1) << 3 * bit for bit in range(_BITS))
+_SPREAD: Array = (np.arange(_CELLS)[:, None] >> np.arange(_BITS) & 1) @ 8 ** np.arange(_BITS)
 _CROWD = 8  # a cell with more points is sorted again within its own bounds
 _ZOOMS = 3
 

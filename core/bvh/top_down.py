@@ -97,8 +97,9 @@ def split_down(
 
 
 def _or_in_half(right: Array, level: Level, counts: Array) -> Array:
-    """`right`, except that runs which it leaves whole are cut in half."""
+    """`right`, except that pairs, and runs which it leaves whole, are cut in half."""
     whole = np.add.reduceat(right, level.starts, dtype=np.int64) % counts == 0
+    whole |= counts == 2
     second_half = np.arange(len(right)) >= (level.starts + counts // 2)[level.run]
     return np.where(whole[level.run], second_half, right)
 

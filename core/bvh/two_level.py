@@ -33,7 +33,7 @@ class MeshPlan:
 
 
 class TwoLevelBVH:
-    """What traversal reads. A *space* is an instance, or `WORLD`, which is each table's last row."""
+    """What traversal reads. A *space* is an instance or `WORLD`, the last row of its tables."""
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder

@@ -41,7 +41,7 @@ def to_local(frame: Vector, origin: Vector, direction: Vector) -> tuple[Vector, 
 
 
 def world_normal(
-    frame: Vector, corners: Vector, direction: Vector, arithmetic: Arithmetic
+    frame: Vector | None, corners: Vector, direction: Vector, arithmetic: Arithmetic
 ) -> Vector:
     """The unit normal of the triangle `corners`. The inverse transpose keeps it outward.
 
@@ -49,7 +49,7 @@ def world_normal(
     """
     first, second, third = corners
     local = cross(difference(second, first), difference(third, first))
-    normal: Vector = [dot(frame[axis:9:3], local) for axis in range(3)]
+    normal: Vector = local if frame is None else [dot(frame[i:9:3], local) for i in range(3)]
     no_area = dot(normal, normal) == 0
     normal = [part - no_area * step for part, step in zip(normal, direction, strict=True)]
     length = arithmetic.sqrt(dot(normal, normal))

@@ -14,6 +14,7 @@ from .rays import RayBatch, Rays
 from .scalar import Tables, Walk
 from .search import BLOCK, search
 
+_XYZ = np.arange(3).reshape(3, 1, 1)
 _COUNTS = ("box_tests", "triangle_tests", "instance_entries")
 
 
@@ -32,7 +33,9 @@ def first_hits(
         if goal.count:
             for name, counts in zip(_COUNTS, found.counts, strict=True):
                 getattr(hits, name)[block] = counts
-        visits += [rows + [[block.start], [0], [0], [0]] for rows in found.visits]
+        for rows in found.visits:
+            rows[0] += block.start
+        visits += found.visits
     table = np.concatenate(visits, axis=1)
     ray, instance, boxes, triangles = table.take(np.argsort(table[0], kind="stable"), axis=1)
     return hits, Visits(ray=ray, instance=instance, box_tests=boxes, triangle_tests=triangles)
@@ -114,9 +117,11 @@ def _describe(
     level, (instance, triangle) = bvh.mesh_level, split_key(crossings.key)
     origin = [component[ray] for component in rays.origin]
     direction = [component[ray] for component in rays.direction]
-    vertices = level.corners.take(crossings.corner_row, axis=0).T[:3]
-    points = level.vertices.take(vertices, axis=0).transpose(0, 2, 1)
-    normal = world_normal(bvh.frames.take(instance, axis=0).T, points, direction, ARRAYS)
+    points = level.coordinates(level.corners.take(crossings.corner_row, axis=0).T, _XYZ)
+    frames = (
+        np.ascontiguousarray(bvh.frames.take(instance, axis=0).T[:9]) if bvh.transformed else None
+    )
+    normal = world_normal(frames, points.swapaxes(0, 1), direction, ARRAYS)
     hits.hit[rows], hits.t[rows] = True, rays.caller_t(crossings.t, ray)
     hits.instance[rows], hits.triangle[rows] = instance, triangle
     hits.surface_error[rows] = bvh.surface_error[instance]

@@ -12,7 +12,8 @@ NO_KEY = 2**63 - 1
 TRIANGLE_BITS = 32
 
 
-class Goal(NamedTuple):
+@dataclass(slots=True)
+class Goal:
     kind: Literal["nearest", "any", "all"] = "nearest"
     cull_backfaces: bool = False
     count: bool = False
@@ -71,7 +72,7 @@ class Found:
         return cls(best, np.zeros((3, count * goal.count), np.int64))
 
     def offer(self, goal: Goal, ray: Array, crossings: Crossings, t_min: Array) -> Array:
-        """Keep those of the rays' crossings that the goal wants. Returns the rows that qualified."""
+        """Keep the rays' crossings that the goal wants. Returns the rows that qualified."""
         best, t, key = self.best, crossings.t, crossings.key
         qualified = (beats(t, key, best.t[ray], best.key[ray]) & in_front(t, t_min)).nonzero()[0]
         if goal.kind == "all":

@@ -101,9 +101,10 @@ class Lockstep:
         lanes, goal = self.lanes, self.goal
         first, count = nodes.leaf_first(link), nodes.leaf_count(link)
         offsets = np.arange(count.max())[:, None]
+        rows = first + np.minimum(offsets, count - 1)  # shorter leaves are padded
         rays = align(lanes.origin, lanes.direction, lanes.longest_axis[lane], lane)
         which, crossings = cross(
-            self.bvh.mesh_level, first + offsets, offsets < count, lanes.space[lane], rays, goal
+            self.bvh.mesh_level, rows, offsets < count, lanes.space[lane], rays, goal
         )
         ray = lanes.ray[lane[which]]
         won = self.found.offer(goal, ray, crossings, self.rays.t_min[ray])
@@ -174,7 +175,9 @@ class Lockstep:
         lanes, bvh = self.lanes, self.bvh
         origin, direction = local_rays(bvh, self.rays, ray, space)
         lanes.space[lane], lanes.longest_axis[lane] = space, triangle.longest_axis(direction)
-        for row, values in zip((*lanes.origin, *lanes.direction), (*origin, *direction), strict=True):
+        for row, values in zip(
+            (*lanes.origin, *lanes.direction), (*origin, *direction), strict=True
+        ):
             row[lane] = values
 
         anchored = np.array(origin)

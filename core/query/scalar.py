@@ -112,9 +112,23 @@ class Walk:
                 self.log.append(BoxTest(WORLD, root, enter <= leave, ray.t_max))
             if enter <= leave:
                 self.stack.append((root, -inf))
-        return self.resume()
+        return self._finish()
 
-    def resume(self) -> "Walk":
+    def take_over(
+        self,
+        best: Crossings,
+        stack: list[tuple[int, float]],
+        space: int,
+        boxes: int,
+        triangles: int,
+    ) -> "Walk":
+        """Go on from where lockstep left this ray, with the tests that it has made in `space`."""
+        self.best, self.stack, self.space = best, stack, space
+        self.box_tests, self.triangle_tests = boxes, triangles
+        self._rounds = True  # as the distances on that stack are
+        return self._finish()
+
+    def _finish(self) -> "Walk":
         """Search the slots on the stack, of which the topmost lie in `space`."""
         tables, stack = self.tables, self.stack
         world_view = view = None

@@ -34,12 +34,12 @@ def search(bvh: TwoLevelBVH, tables: Tables, rays: Rays, goal: Goal) -> Found:
 
     lanes = Lockstep(bvh, rays, goal, found, queue).run(STRAGGLERS)
     for lane, ray in enumerate(lanes.ray.tolist()):
+        best = Crossings(*(column[ray].item() for column in found.best))
+        tests = 2 * int(lanes.node_visits[lane]), int(lanes.triangle_tests[lane])
         walk = Walk(tables, rays.one(ray), goal)
-        walk.best = Crossings(*(column[ray].item() for column in found.best))
-        walk.stack, walk.space = lanes.stack_of(lane), int(lanes.space[lane])
-        walk.box_tests = 2 * int(lanes.node_visits[lane])
-        walk.triangle_tests = int(lanes.triangle_tests[lane])
-        _record(found, ray, walk.resume())
+        _record(
+            found, ray, walk.take_over(best, lanes.stack_of(lane), int(lanes.space[lane]), *tests)
+        )
     return found
 
 

@@ -39,10 +39,10 @@ def trace(bvh: TwoLevelBVH, tables: Tables, ray: Rays, goal: Goal) -> Trace:
     trees = bvh.tree_of[[test.space for test in log]]
     numbers = node_number(bvh.forest, trees, slots).tolist()
     lows, highs = (corner.tolist() for corner in slot_boxes(bvh.forest, trees, slots))
-    depth_of_row: dict[int, int] = {}  # headers, the rows that nothing links to, have depth 0
+    depth_of_row: dict[int, int] = {}
     steps = []
     for test, node, low, high in zip(log, numbers, lows, highs, strict=True):
-        link, depth = tables.links[test.slot], depth_of_row.get(test.slot // WORDS, 0)
+        link, depth = tables.links[test.slot], depth_of_row.get(test.slot // WORDS, min(node, 1))
         if isinstance(test, BoxTest):
             details = _box(test, *views[test.space], low, high, t_min, t_max)
         else:

@@ -46,9 +46,8 @@ def aligned_rays(bvh: TwoLevelBVH, rays: Rays, ray: Array, instance: Array) -> A
 
 def gather_corners(level: MeshLevel, corner_rows: Array, rays: Aligned) -> tuple[Array, Array]:
     """For (k, n) triangles: (axis, vertex, k, n) corners from the rays' origins, and indices."""
-    rows = level.corners.take(corner_rows, axis=0, mode="clip").transpose(2, 0, 1)
-    first_coordinates = np.multiply(rows[:3], 3, dtype=np.intp, order="C")
-    corners = level.vertices.reshape(-1)[first_coordinates + rays.axes[:, None, None]]
+    rows = level.corners.take(corner_rows, axis=0).transpose(2, 0, 1)
+    corners = level.coordinates(rows, rays.axes[:, None, None])
     corners -= rays.origin[:, None, None]
     return corners, rows[3]
 
@@ -63,7 +62,12 @@ def sure_weights(x: Array, y: Array) -> Array:
 
 
 def cross(
-    level: MeshLevel, corner_rows: Array, wanted: Array | bool, instance: Array, rays: Aligned, goal: Goal
+    level: MeshLevel,
+    corner_rows: Array,
+    wanted: Array | bool,
+    instance: Array,
+    rays: Aligned,
+    goal: Goal,
 ) -> tuple[Array, Crossings]:
     """Where the lines of n rays cross the `wanted` of their (k, n) triangles, and which rays."""
     corners, index = gather_corners(level, corner_rows, rays)

@@ -16,7 +16,9 @@ def projected(monkeypatch):
     """Makes projection always seem the cheaper, and lists how many rays each view took."""
     taken, real = [], search.Raster.search
     monkeypatch.setattr(search, "_TRAVERSAL_START", np.inf)
-    monkeypatch.setattr(search.Raster, "search", lambda self: (taken.append(len(self.ray)), real(self)))
+    monkeypatch.setattr(
+        search.Raster, "search", lambda self: (taken.append(len(self.ray)), real(self))
+    )
     return taken
 
 
@@ -70,7 +72,12 @@ def test_rays_through_vertices_and_edges(projected, size, centre):
 
 
 def test_an_apex_on_a_surface_and_faces_seen_edge_on(projected):
-    moves = [placed((-4, -4, 0)), placed((0, 0, 1)), placed((2, 0, 1)), placed((0, 0, 3), (1, 1, 0))]
+    moves = [
+        placed((-4, -4, 0)),
+        placed((0, 0, 1)),
+        placed((2, 0, 1)),
+        placed((0, 0, 3), (1, 1, 0)),
+    ]
     scene = Scene([grid(8), cube()], [0, 1, 1, 1], moves)
     lattice = np.mgrid[-8:9, -8:9, -8:9].reshape(3, -1).T / 2
     for apex in (0, 0, 0), (1, 1, 2), (0.25, 0.5, 0), (1, 3, 1), (0, 0, 1e-13):
@@ -96,5 +103,7 @@ def test_identical_rays_and_rays_in_one_plane(projected):
     scene, along = Scene([sphere(8)]), np.linspace(-1, 1, RAYS)[:, None]
     assert_same_as_traversal(scene, np.tile((0.1, 0.2, 5), (RAYS, 1)), DOWN)
     assert_same_as_traversal(scene, along * (1, 0, 0) + np.array((0, 0, 5)), DOWN)
-    assert_same_as_traversal(scene, (0, 0, 0), np.cos(4 * along + np.array((0, 1.5, 0))) * (1, 1, 0))
+    assert_same_as_traversal(
+        scene, (0, 0, 0), np.cos(4 * along + np.array((0, 1.5, 0))) * (1, 1, 0)
+    )
     assert projected

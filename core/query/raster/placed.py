@@ -4,23 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, chunks_of_runs, run_starts
+from ...arrays import Array, chunks_of_runs, expand_runs, run_starts
 from ...bvh.forest import FIRST_MESH_TREE
 from ...bvh.two_level import TwoLevelBVH
-from ...geometry.slab import FLOAT64_SLACK
+from ...geometry.boxes import around_each
+from ...geometry.slab import FLOAT32_SLACK, FLOAT64_SLACK, UNDERFLOW_SLACK
 from ...geometry.transform import dot
 from .view import View
 
 # The view's sides, as planes over X, Y and W: a point within it is at least zero for each.
-_SIDES = np.array([(1, 0, 0), (-1, 0, 1), (0, 1, 0), (0, -1, 1), (0, 0, 1)], float)
+SIDES = np.array([(1, 0, 0), (-1, 0, 1), (0, 1, 0), (0, -1, 1), (0, 0, 1)], float)
+
+DOT_ERROR = 2.0**-18  # the most that a vertex's dot may be off, for each unit of 1 + its size
+BATCH = 12288  # about the most triangles to ask for at once
+_PATCH = 128  # neighbouring triangles that are put in order of depth as one
 
 
-class Placed(NamedTuple):
-    """The triangles that are not wholly beyond one side of the view, roughly nearest first."""
-
-    points: Array  # (4, v) X, Y, W and depth of the placed vertices
-    vertices: Array  # (n, 4): three columns of `points`, then a row of the mesh level's corners
-    instance: Array  # (n,)
+class Triangles(NamedTuple):
+    vertices: Array  # (3, n) places in `Placed.points` and `Placed.boxes`
+    corner_row: Array
+    instance: Array
+    boxes: Array  # (6, n) low x, y and depth, then the high ones negated
 
 
 class Sight:
@@ -39,53 +43,74 @@ class Sight:
         self.error = self.depth_error * abs(view.matrix[:3]).sum(axis=1).max()  # of X, Y and W
 
         within = np.ones(len(instances), bool)
-        for normal, offset in zip(_SIDES @ view.matrix[:3], _SIDES @ view.offset[:3], strict=True):
+        for normal, offset in zip(SIDES @ view.matrix[:3], SIDES @ view.offset[:3], strict=True):
             furthest = [high[i] if normal[i] > 0 else low[i] for i in range(3)]
             within &= dot(normal, furthest) + offset >= -2 * self.error
         self.instances = instances[within]
-        self._trees = bvh.tree_of[self.instances] - FIRST_MESH_TREE
-        self.vertex_counts = bvh.mesh_level.vertex_runs.count[self._trees]
-        self.triangle_counts = bvh.mesh_level.corner_runs.count[self._trees]
+        self.trees = bvh.tree_of[self.instances] - FIRST_MESH_TREE
+        self.vertex_counts = bvh.mesh_level.vertex_runs.count[self.trees]
+        self.triangle_counts = bvh.mesh_level.corner_runs.count[self.trees]
 
-    def place(self) -> Placed:
-        level, counts = self.bvh.mesh_level, self.triangle_counts
-        to_pool = level.vertex_runs.start[self._trees] - run_starts(self.vertex_counts)
-        points, outside = self._project(to_pool)
 
-        first_rows = level.corner_runs.start[self._trees] - run_starts(counts)
-        vertices, instance = np.empty((counts.sum(), 4), np.int32), np.empty(counts.sum(), np.int32)
-        depth, seen = np.empty(len(instance), np.float32), 0
-        for part, run in chunks_of_runs(counts):
-            rows = np.arange(part.start, part.stop) + first_rows[run]
-            corners = np.subtract(level.corners.take(rows, axis=0).T[:3], to_pool[run], order="C")
-            a, b, c = outside[corners]
-            kept = (a & b & c == 0).nonzero()[0]
-            room, seen = slice(seen, seen + len(kept)), seen + len(kept)
-            corners = corners.take(kept, axis=1)
-            vertices[room].T[:3], vertices[room, 3] = corners, rows[kept]
-            instance[room] = self.instances[run.take(kept, mode="clip")]
-            depth[room] = points[3][corners[0]]
+class Placed:
+    """Every vertex in sight, projected, and its triangles in patches from near to far.
 
-        depth = depth[:seen] - depth[:seen].min(initial=np.inf)
-        layer = (np.sqrt(depth / depth.max(initial=0)) * 63).astype(np.uint8)
-        order = np.argsort(layer, kind="stable")
-        return Placed(points, vertices.take(order, axis=0), instance[order])
+    `points` is (3, v): X, Y and W. `boxes` has a row around each vertex's dot and depth. A vertex
+    behind the apex, or too near it for `DOT_ERROR`, has NaN for its dot.
+    """
 
-    def _project(self, to_pool: Array) -> tuple[Array, Array]:
-        """Every placed vertex in the view, and a bit for each side that it is beyond."""
-        view = self.view
-        placements = self.bvh.placements(self.instances)[:, :3].transpose(1, 2, 0).copy()
+    def __init__(self, sight: Sight, near: float, far: float) -> None:
+        self.sight, self.level = sight, sight.bvh.mesh_level
+        self._to_pool = self.level.vertex_runs.start[sight.trees] - run_starts(sight.vertex_counts)
+        self._project()
+        self._limits = np.tile(np.float32([1, 1, far, 0, 0, -near, 0, 0]), 2 * BATCH)
+
+        owner, patch = expand_runs(0, -(-sight.triangle_counts // _PATCH))
+        first = self.level.corner_runs.start[sight.trees][owner] + _PATCH * patch
+        count = np.minimum(sight.triangle_counts[owner] - _PATCH * patch, _PATCH)
+        depth = self.boxes[self.level.corners[first, 0] - self._to_pool[owner], 2]
+        order = np.argsort(depth)
+        self._owner, self._first, self.patch_sizes = owner[order], first[order], count[order]
+
+    def triangles(self, patches: Array | slice) -> Triangles:
+        """Those of these patches' triangles whose boxes are in view."""
+        first, size = self._first[patches, None], self.patch_sizes[patches, None]
+        offsets = np.arange(size.max(initial=0))
+        rows, owner = (first + offsets).reshape(-1), np.repeat(self._owner[patches], len(offsets))
+        if size.sum() < len(rows):
+            real = (offsets < size).reshape(-1).nonzero()[0]
+            rows, owner = rows[real], owner[real]
+        vertices = self.level.corners.take(rows, axis=0).T[:3].astype(np.intp, order="C")
+        vertices -= self._to_pool[owner]
+        boxes = around_each(self.boxes, vertices)
+        beyond = boxes.reshape(-1) > self._limits[: boxes.size]
+        kept = (beyond.view(np.uint64) == 0).nonzero()[0]
+        if len(kept) < len(rows):
+            vertices, boxes = vertices.take(kept, axis=1), boxes.take(kept, axis=0)
+            rows, owner = rows[kept], owner[kept]
+        instance = self.sight.instances[owner]
+        return Triangles(vertices, rows, instance, np.ascontiguousarray(boxes.T[:6]))
+
+    def _project(self) -> None:
+        sight, view = self.sight, self.sight.view
+        placements = sight.bvh.placements(sight.instances)[:, :3].transpose(1, 2, 0).copy()
         placements[:, 3] -= view.apex[:, None]
         matrices = np.array([dot(row, placements) for row in view.matrix]).transpose(1, 0, 2).copy()
         matrices[3] += view.offset[:, None]
 
-        points = np.empty((4, self.vertex_counts.sum()))
-        outside = np.zeros(points.shape[1], np.uint8)
-        for part, run in chunks_of_runs(self.vertex_counts):
-            rows = np.arange(part.start, part.stop) + to_pool[run]
-            local = np.ascontiguousarray(self.bvh.mesh_level.vertices.take(rows, axis=0).T)
+        self.points = np.empty((3, sight.vertex_counts.sum()))
+        self.boxes = np.empty((self.points.shape[1], 8), np.float32)
+        for part, run in chunks_of_runs(sight.vertex_counts):
+            rows = np.arange(part.start, part.stop) + self._to_pool[run]
+            local = np.ascontiguousarray(self.level.vertices.take(rows, axis=0).T)
             matrix = matrices.take(run, axis=2)
-            x, y, w, _ = np.add(dot(matrix, local), matrix[3], out=points[:, part])
-            for bit, side in enumerate((x, w - x, y, w - y, w)):
-                outside[part] |= (side < -2 * self.error).view(np.uint8) * np.uint8(1 << bit)
-        return points, outside
+            projected = dot(matrix, local) + matrix[3]
+            self.points[:, part], (w, depth) = projected[:3], projected[2:]
+            w[w < 4 * sight.error / DOT_ERROR] = np.nan
+            dots = np.float32(projected[:2] / w)
+            dot_slack = DOT_ERROR * (1 + abs(dots))
+            depth_slack = sight.depth_error + UNDERFLOW_SLACK + FLOAT32_SLACK * abs(depth)
+            columns = np.zeros((8, len(rows)), np.float32)
+            columns[0:2], columns[3:5] = dots - dot_slack, -dot_slack - dots
+            columns[2], columns[5] = depth - depth_slack, -depth_slack - depth
+            self.boxes[part] = columns.T

@@ -55,7 +55,7 @@ def views_of(rays: Rays, queue: Array) -> Iterator[View]:
 
 
 def _all_same(vectors: Array) -> bool:
-    return vectors.strides[1] == 0 or all((row == row[0]).all() for row in vectors)
+    return vectors.strides[1] == 0 or np.array_equal(vectors.T[1:], vectors.T[:-1])
 
 
 def _fans(rays: Rays, ray: Array, apex: Array, sense: float, spread: float) -> Iterator[View]:
@@ -81,7 +81,9 @@ def _view(rays: Rays, ray: Array, apex: Array, forward: Array, sense: float, spr
     right /= np.linalg.norm(right)
     axes = np.array([right, np.cross(forward, right), forward])
 
-    dots, (start_depth, depth_rate) = np.empty((2, 2, len(ray)))
+    dots: Array = np.empty((2, len(ray)))
+    start_depth: Array = np.empty(len(ray))
+    depth_rate: Array = np.empty(len(ray))
     reach = 0.0
     for part in chunks(len(ray)):
         origin = [row[ray[part]] - at for row, at in zip(rays.origin, apex, strict=True)]
@@ -89,7 +91,9 @@ def _view(rays: Rays, ray: Array, apex: Array, forward: Array, sense: float, spr
         start_depth[part], depth_rate[part] = dot(forward, origin), dot(forward, direction)
         reach = max(reach, taxicab_length(origin).max())
         for row, axis in zip(dots, axes, strict=False):
-            row[part] = sense * dot(axis, direction) / depth_rate[part] if sense else dot(axis, origin)
+            row[part] = (
+                sense * dot(axis, direction) / depth_rate[part] if sense else dot(axis, origin)
+            )
 
     # A few stray rays must not leave the rest crowded into a corner: they are left to traversal.
     sample = np.sort(dots[:, :: len(ray) // _SAMPLE + 1], axis=1)
