@@ -1,0 +1,93 @@
+"""Views to cast from and to look from."""
+
+import math
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from ...core import Scene
+from ...core.arrays import Array
+from ...core.sampling import View
+from ...core.sampling.rays import lengths, unit
+from .ray import RayReport
+
+_TURNS = np.radians([65, -65, 40, -40, 100, -100])  # from the ray's own heading, best first
+_TILTS = np.radians([22, 40, 8, 65])
+_MARGIN = 1.2
+
+
+def side_view(scene: Scene, report: RayReport, width: int, height: int, half_width: float) -> View:
+    """A perspective view across a ray, from where no wall hides its end.
+
+    `half_width` is the tangent of half the horizontal field of view.
+    """
+    points = _points_of_interest(scene, report)
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    half = half_width * np.array([1, height / width])
+    heading = math.atan2(-report.ray.direction[1], -report.ray.direction[0])
+    # Just short of the hit, on the ray, is a point in the open.
+    watched = points[1] + 0.02 * (points[0] - points[1])
+
+    best, best_score = np.eye(4), -1.0
+    for tilt, turn in product(_TILTS, heading + _TURNS):
+        back = np.array([np.cos(turn) * np.cos(tilt), np.sin(turn) * np.cos(tilt), np.sin(tilt)])
+        right = unit(np.cross((0.0, 0.0, 1.0), back))
+        axes = np.stack([right, np.cross(back, right), back], axis=1)
+        local = (points - centre) @ axes
+        eye = centre + back * ((local[:, 2:] + _MARGIN * abs(local[:, :2]) / half).max() or 1.0)
+        wall = scene.nearest(watched, eye - watched, 0.0, 1.0, mask=report.ray.mask)
+        clear = 1.0 if wall is None else 0.9 * wall.t
+        score = clear * min(float(lengths(np.cross(back, report.ray.direction))), 0.6)
+        if score > best_score:
+            best[:3, :3], best[:3, 3], best_score = axes, watched + clear * (eye - watched), score
+    window = (-half[0], half[0], -half[1], half[1])
+    return View(kind="perspective", matrix=best, width=width, height=height, window=window)
+
+
+def _points_of_interest(scene: Scene, report: RayReport) -> Array:
+    """The ray's start, its hit, its end and its blockers. A long run-up is left out."""
+    ray, trace = report.ray, report.trace
+    start = ray.t_min
+    if trace.steps and (root := trace.steps[0]).outcome == "entered":
+        start = max(start, root.enter - math.dist(root.box_min, root.box_max) / 2)
+    points = [ray.at(start), ray.at(trace.hit.t) if trace.hit else report.end, report.end]
+    points += [path.blocked_at for path in report.shadows if path.blocked_at is not None]
+    return np.array(points)
+
+
+def from_outside(view: View, bounds: tuple[Array, Array] | None) -> View:
+    """The same view, with an orthographic viewport's eye moved to just outside the scene.
+
+    Blender puts that eye at the centre of its orbit, and draws what lies behind it too.
+    """
+    if view.clip_start >= 0:
+        return view
+    low, high = bounds or (view.matrix[:3, 3] - 1, view.matrix[:3, 3] + 1)
+    corners = np.array(list(product(*zip(low, high, strict=True))))
+    nearest = view.depth(corners).min() - math.dist(low, high) / 4
+    start = float(np.clip(nearest, view.clip_start, 0.0))
+    matrix = view.matrix.copy()
+    matrix[:3, 3] -= start * matrix[:3, 2]
+    return replace(view, matrix=matrix, clip_start=0.0, clip_end=view.clip_end - start)
+
+
+def scaled(view: View, factor: float) -> View:
+    width, height = (max(round(side * factor), 1) for side in (view.width, view.height))
+    return replace(view, width=width, height=height)
+
+
+def frame_within(inner: View, outer: View) -> tuple[float, float, float, float] | None:
+    """Where one image lies in another from the same eye: (left, bottom, right, top) in [0, 1]."""
+    reach = 1.0 + abs(outer.matrix[:3, 3]).max()
+    offset = (inner.matrix[:3, 3] - outer.matrix[:3, 3]) @ outer.matrix[:3, :3]
+    moved = offset[:2] if outer.kind == "orthographic" else offset
+    turned = inner.matrix[:3, :3] - outer.matrix[:3, :3]
+    # Blender's view matrices are float32, and inverted twice on the way here.
+    if inner.kind != outer.kind or max(abs(turned).max(), abs(moved).max() / reach) > 1e-4:
+        return None
+    (left, right), (bottom, top) = (
+        (np.reshape(inner.window, (2, 2)) - np.reshape(outer.window, (2, 2))[:, :1])
+        / np.diff(np.reshape(outer.window, (2, 2)))
+    ).tolist()
+    return left, bottom, right, top

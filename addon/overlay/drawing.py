@@ -1,0 +1,101 @@
+"""What there is to draw, as plain arrays. Colours are sRGB."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.arrays import Array
+
+Color: TypeAlias = tuple[float, float, float]
+
+_IS_HIGH = np.array(list(product((False, True), repeat=3)))
+_BOX_EDGES = np.array([(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a & bit], "i4")
+
+
+class Shape(NamedTuple):
+    """Lines or triangles of one colour."""
+
+    points: Array  # (n, 3) float32
+    indices: Array  # (m, 2) int32 for lines, (m, 3) for triangles
+    color: Color
+    alpha: float = 1.0
+    width: float = 1.0  # in pixels
+    outlined: bool = False  # edged in black, to read against any background
+
+
+class Marker(NamedTuple):
+    """A dot of fixed size on screen."""
+
+    position: Array
+    color: Color
+    label: str = ""
+    hollow: bool = False
+
+
+class Swatches(NamedTuple):
+    title: str
+    entries: list[tuple[Color, str]]
+
+
+class Scale(NamedTuple):
+    """A ramp of colours, with labels spread evenly beneath it."""
+
+    title: str
+    colors: Array  # (n, 3)
+    labels: list[str]
+    note: str = ""
+
+
+class Intervals(NamedTuple):
+    """Ranges of t as bars over one axis."""
+
+    title: str
+    bars: list[tuple[str, Color, float, float]]
+    note: str
+
+
+Legend: TypeAlias = Swatches | Scale | Intervals
+
+
+@dataclass(eq=False)
+class Drawing:
+    shapes: list[Shape] = field(default_factory=list)  # in the order to draw them
+    markers: list[Marker] = field(default_factory=list)  # in world space, most important first
+    legends: list[Legend] = field(default_factory=list)
+
+
+def box_corners(low: ArrayLike, high: ArrayLike) -> Array:
+    """(n, 8, 3) from the (n, 3) extreme corners."""
+    return np.where(_IS_HIGH, np.reshape(high, (-1, 1, 3)), np.reshape(low, (-1, 1, 3)))
+
+
+def boxes(corners: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
+    return _repeated(corners, _BOX_EDGES, color, alpha, width)
+
+
+def outlines(triangles: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
+    return _repeated(triangles, np.array([(0, 1), (1, 2), (2, 0)], "i4"), color, alpha, width)
+
+
+def faces(triangles: Array, color: Color, alpha: float) -> Shape:
+    return _repeated(triangles, np.array([(0, 1, 2)], "i4"), color, alpha, 1.0)
+
+
+def segments(ends: ArrayLike, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
+    pairs = np.reshape(ends, (-1, 2, 3))
+    return _repeated(pairs, np.array([(0, 1)], "i4"), color, alpha, width)._replace(outlined=True)
+
+
+def dashes(start: Array, end: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
+    return segments(np.linspace(start, end, 32), color, alpha, width)
+
+
+def _repeated(items: Array, pattern: Array, color: Color, alpha: float, width: float) -> Shape:
+    """The same pattern of indices over each item's own points."""
+    count, size, _ = items.shape
+    indices = np.arange(0, count * size, size, dtype=np.int32)[:, None, None] + pattern
+    points = np.ascontiguousarray(items, np.float32).reshape(-1, 3)
+    return Shape(points, indices.reshape(-1, pattern.shape[1]), color, alpha, width)

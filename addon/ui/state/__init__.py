@@ -1,0 +1,1 @@
+"""What a session shows, a part for each tool. Each redoes only the work whose inputs differ."""
