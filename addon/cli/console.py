@@ -61,7 +61,8 @@ def blender_silenced(*, verbose: bool) -> Iterator[None]:
     """Divert what Blender's C code prints. Python's own streams still reach the user."""
     with ExitStack() as undo:
         sink = undo.enter_context(Path(os.devnull).open("wb")).fileno()
-        _flush()
+        # C's buffer is not flushed here, so that Blender's banner, if it is still in it, goes too.
+        sys.stdout.flush()
         streams = (
             (1, sys.stdout, sys.__stdout__, redirect_stdout),
             (2, sys.stderr, sys.__stderr__, redirect_stderr),

@@ -1,5 +1,6 @@
 """From a command's arguments to an open file, a `RayScene`, a view and lights."""
 
+import atexit
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,9 @@ def load_file(path: Path, *, run_scripts: bool = False) -> None:
     if not is_blend and suffix not in FORMATS:
         raise ValueError(f"{path} is not a known kind of file: .blend {' '.join(FORMATS)}")
     bpy = require_blender()
+    if bpy.app.version < (5, 0) and not bpy.app.binary_path:
+        atexit.unregister(_release_drivers)
+        atexit.register(_release_drivers)
     try:
         with python_silenced():
             if is_blend:
@@ -57,6 +61,11 @@ def load_file(path: Path, *, run_scripts: bool = False) -> None:
     if is_blend and bpy.data.version[:2] > bpy.app.version[:2]:
         saved_by = ".".join(map(str, bpy.data.version[:2]))
         warn(f"{path} was saved by the newer Blender {saved_by}, so parts of it may be lost here")
+
+
+def _release_drivers() -> None:
+    """Once it has met a Python driver, the `bpy` module crashes (4.2) or hangs (4.5) at exit."""
+    require_blender().app.driver_namespace.clear()
 
 
 def _import(path: Path, kind: Format) -> None:

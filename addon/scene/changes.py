@@ -1,8 +1,6 @@
 """What Blender has re-evaluated since the last look. The handlers only take note."""
 
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from bpy.app import handlers
@@ -23,6 +21,7 @@ class Watcher:
         self.scene = False  # the scene itself: a selection, a setting, or what is hidden
         self.objects: dict[int, Any] = {}  # original objects by session uid
         self.reshaped: set[int] = set()  # those whose geometry was evaluated again
+        self.file_loaded = False
         self._depsgraph = 0  # its address, which is only ever compared
         self._frame: float | None = None
         _watchers.add(self)
@@ -38,7 +37,7 @@ class Watcher:
         for installed, handler in _HANDLERS:
             if handler not in installed:  # scripts often clear these lists
                 installed.insert(0, handler)  # first, since other handlers may cast rays
-                _on_reload()
+                _distrust()
         address = depsgraph.as_pointer()
         if address != self._depsgraph or frame != self._frame:
             self._depsgraph, self._frame, self.everything = address, frame, True
@@ -84,17 +83,23 @@ def _on_update(_scene: Any, depsgraph: Any) -> None:
 
 
 @handlers.persistent
-def _on_reload(*_: Any) -> None:
+def _distrust(*_: Any) -> None:
     for watcher in list(_watchers):
         watcher.everything = True
+
+
+@handlers.persistent
+def _on_load(*_: Any) -> None:
+    for watcher in list(_watchers):
+        watcher.everything = watcher.file_loaded = True
 
 
 _HANDLERS = (
     (handlers.depsgraph_update_post, _on_update),
     (handlers.frame_change_post, _on_update),
-    (handlers.undo_post, _on_reload),
-    (handlers.redo_post, _on_reload),
-    (handlers.load_post, _on_reload),
+    (handlers.undo_post, _distrust),
+    (handlers.redo_post, _distrust),
+    (handlers.load_post, _on_load),
 )
 
 
@@ -110,12 +115,3 @@ def release_handlers() -> None:
     for installed, handler in _HANDLERS:
         if handler in installed:
             installed.remove(handler)
-
-
-@contextmanager
-def unnoticed() -> Iterator[None]:
-    """For edits that are undone within the block, which would else call for another render."""
-    settled = [watcher for watcher in _watchers if not watcher.changed]
-    yield
-    for watcher in settled:
-        watcher.clear()

@@ -77,7 +77,7 @@ def _emitter(light: Any, matrix: Array) -> Emitter:
 def _linking(collection: Any) -> Linking | None:
     if collection is None:
         return None
-    states = {}  # an object's own entry outranks that of its collection
+    states: dict[int, str] = {}  # an object's own entry outranks that of its collection
     for child, link in zip(collection.children, collection.collection_children, strict=True):
         states |= {obj.session_uid: link.light_linking.link_state for obj in child.all_objects}
     for obj, link in zip(collection.objects, collection.collection_objects, strict=True):

@@ -13,10 +13,10 @@ import numpy as np
 from ...core import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Scene, Update
 from ...core.bvh.two_level import Policy
 from . import skipped
-from .changes import Watcher, unnoticed
+from .changes import Watcher
 from .meshes import MeshReader
 from .parts import Skipped
-from .reading import Filter, Reader, Reading
+from .reading import Filter, Reader, Reading, drop_deleted_sources
 from .render_graph import read_render_graph
 from .results import FrameRecord
 from .snapshot import Snapshot
@@ -79,7 +79,7 @@ class LiveScene:
     @property
     def scene(self) -> Any:
         """The Blender scene."""
-        return self._target.resolve()[0]
+        return self._evaluate()[0]
 
     @property
     def stale(self) -> bool:
@@ -162,8 +162,10 @@ class LiveScene:
         """Have Blender evaluate what is pending, which tells the watcher."""
         if not self._watcher.close.alive:
             raise ValueError("this RayScene is closed")
-        scene, view_layer = self._target.resolve()
-        view_layer.update()
+        if self._watcher.file_loaded:
+            self._watcher.file_loaded = False
+            self._target.enter_new_file()
+        scene, view_layer = self._target.evaluate(thorough=self._mode == "render")
         self._watcher.follow(view_layer.depsgraph, scene.frame_current_final)
         return scene, view_layer
 
@@ -214,11 +216,9 @@ class LiveScene:
         wanted = self._filter(scene, view_layer)
         reading = None
         if self._mode == "render":
-            with unnoticed():
-                reading = read_render_graph(
-                    scene, view_layer, lambda graph: Reader(graph, self._meshes, wanted).walk()
-                )
-                view_layer.update()
+            reading = read_render_graph(
+                scene, view_layer, lambda graph: Reader(graph, self._meshes, wanted).walk()
+            )
         else:
             # `visible_get` would apply the local view of whichever 3D view has the context.
             context = bpy.context
@@ -226,7 +226,10 @@ class LiveScene:
                 reader = Reader(view_layer.depsgraph, self._meshes, wanted)
                 if previous is not None and not watcher.everything:
                     reading = reader.patch(previous, watcher)
-                reading = reading or reader.walk()
+                if reading is None:
+                    if previous is not None:
+                        drop_deleted_sources(previous, view_layer)
+                    reading = reader.walk()
         watcher.clear()
         return reading
 

@@ -88,10 +88,10 @@ class MeshReader:
         if self._new_triangles + count > MAX_TRIANGLES:
             raise ValueError(f"the scene is past the limit of {MAX_TRIANGLES:,} unique triangles")
         attributes = mesh.attributes
-        positions = _get(attributes["position"].data, "vector", np.float32, 3)
-        corner_vertex = _get(attributes[".corner_vert"].data, "value", np.int32)
-        corners = _get(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
-        faces = _get(mesh.loop_triangle_polygons, "value", np.int32)
+        positions = values_of(attributes["position"].data, "vector", np.float32, 3)
+        corner_vertex = values_of(attributes[".corner_vert"].data, "value", np.int32)
+        corners = values_of(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
+        faces = values_of(mesh.loop_triangle_polygons, "value", np.int32)
         triangles = corner_vertex.take(corners)
 
         hashed = hashlib.sha1(positions.data, usedforsecurity=False)
@@ -107,7 +107,8 @@ class MeshReader:
         return MeshData(self._by_digest[digest], faces, slots, used, shading)
 
 
-def _get(items: Any, name: str, dtype: type, width: int = 1) -> Array:
+def values_of(items: Any, name: str, dtype: type, width: int = 1) -> Array:
+    """A property of every item in a collection: (n,), or (n, width) for a width above 1."""
     values: Array = np.empty(len(items) * width, dtype)
     items.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
@@ -117,7 +118,7 @@ def _read_slots(attributes: Any) -> Array | None:
     indices = attributes.get("material_index")
     if indices is None or (indices.domain, indices.data_type) != ("FACE", "INT"):
         return None
-    slots = _get(indices.data, "value", np.int32).clip(0, _LAST_SLOT)
+    slots = values_of(indices.data, "value", np.int32).clip(0, _LAST_SLOT)
     return slots if slots.any() else None
 
 
@@ -125,5 +126,5 @@ def _read_shading(mesh: Any, corners: Array) -> Shading:
     # Geometry Nodes leave no map active, and Blender 4.2 lists internal layers among them.
     maps = [layer for layer in mesh.uv_layers if not layer.name.startswith(".")]
     maps.sort(key=lambda layer: not layer.active_render)
-    uvs = _get(maps[0].uv, "vector", np.float32, 2) if maps else None
-    return Shading(corners, _get(mesh.corner_normals, "vector", np.float32, 3), uvs)
+    uvs = values_of(maps[0].uv, "vector", np.float32, 2) if maps else None
+    return Shading(corners, values_of(mesh.corner_normals, "vector", np.float32, 3), uvs)

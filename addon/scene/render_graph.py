@@ -10,7 +10,12 @@ Result = TypeVar("Result")
 
 _ENGINE = "RAYLENS_READER"
 _RENDER_EVENTS = ("init", "pre", "post", "stats", "write", "complete", "cancel")
-_EVENTS = (*(f"render_{name}" for name in _RENDER_EVENTS), "frame_change_pre", "frame_change_post")
+_SCENE_EVENTS = (
+    "frame_change_pre",
+    "frame_change_post",
+    "depsgraph_update_pre",
+    "depsgraph_update_post",
+)
 # Each of these would write files, do work of its own, or refuse to start the render.
 _FEATURES = ("compositing", "sequencer", "border", "freestyle", "multiview", "single_layer")
 
@@ -34,6 +39,8 @@ def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]
                 errors.append(error)
 
     with ExitStack() as undo:
+        undo.enter_context(_handlers_off())
+        undo.callback(view_layer.update)  # settles these edits while no handler can take notice
         bpy.utils.register_class(Reader)
         undo.callback(bpy.utils.unregister_class, Reader)
         # Afterwards Blender sets the frame of the context's scene again, which would throw away
@@ -82,8 +89,9 @@ def _overridden(owner: Any, **values: Any) -> Iterator[None]:
 
 @contextmanager
 def _handlers_off() -> Iterator[None]:
-    """Nothing is rendered, so add-ons must not save images, send mail or shut down."""
-    lists = [getattr(bpy.app.handlers, event) for event in _EVENTS]
+    """Nothing is really rendered or changed, so add-ons must not save images or react at all."""
+    events = (*(f"render_{name}" for name in _RENDER_EVENTS), *_SCENE_EVENTS)
+    lists = [getattr(bpy.app.handlers, event) for event in events]
     saved = [list(handlers) for handlers in lists]
     try:
         for handlers in lists:

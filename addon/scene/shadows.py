@@ -55,18 +55,23 @@ def cast_shadows(
     light: Light,
     hit: Array,
     batches: Iterable[ShadowRays],
+    *,
+    hard: bool,
     count: bool,
 ) -> Shadows:
     size = len(hit)
     sent, cast, blocked, solid = np.zeros((4, size), np.int32)
     tests = np.zeros((3, size), np.int64)
     blocker = np.full(size, -1)
+    # Hard shadow rays share a point or a direction, and the core finds such a batch's nearest hits
+    # by projection, in half the time of a search for any hit.
+    any_hit = count or not (hard and snapshot.all_opaque)
     for batch in batches:
         sent += np.bincount(batch.sent, minlength=size)
         cast += np.bincount(batch.row, minlength=size)
         if not light.casts_shadows:
             continue
-        first = core.cast(*batch.rays, mask=batch.mask, any_hit=True, count=count)
+        first = core.cast(*batch.rays, mask=batch.mask, any_hit=any_hit, count=count)
         instances, opacity = _blockers(core, snapshot, batch, first)
         for stopped, tally in ((instances >= 0, blocked), (opacity == Opacity.OPAQUE, solid)):
             tally += np.bincount(batch.row[stopped], minlength=size)

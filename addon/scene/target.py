@@ -26,19 +26,46 @@ class Target:
         self._scene = scene and Handle(scene.original, "scenes")
         self._layer_name = view_layer
         self._layer_address = 0  # only ever compared, to follow a renamed layer
+        self._updating = False
 
     def resolve(self) -> tuple[Any, Any]:
         context = bpy.context
         scene = context.scene
-        if self._scene and (scene := self._scene.get_or_namesake()) is None:
+        if self._scene and (scene := self._scene.get()) is None:
             raise ValueError(f"the scene {self._scene.name!r} no longer exists")
         if self._layer_name is None:
             return scene, context.view_layer if scene == context.scene else scene.view_layers[0]
-        for layer in scene.view_layers:
-            if layer.as_pointer() == self._layer_address:
-                self._layer_name = layer.name
-        layer = find_named(scene.view_layers, self._layer_name, "view layer")
+        layers = scene.view_layers
+        if self._layer_name not in layers:
+            renamed = (layer.name for layer in layers if layer.as_pointer() == self._layer_address)
+            self._layer_name = next(renamed, self._layer_name)
+        layer = find_named(layers, self._layer_name, "view layer")
         self._layer_address = layer.as_pointer()
+        return scene, layer
+
+    def enter_new_file(self) -> None:
+        """Keep to the same names if the file has them, and otherwise follow what is active."""
+        scene = self._scene and bpy.data.scenes.get(self._scene.name)
+        self._scene = scene and Handle(scene, "scenes")
+        if self._layer_name not in (
+            layer.name for layer in (scene or bpy.context.scene).view_layers
+        ):
+            self._layer_name = None
+
+    def evaluate(self, *, thorough: bool) -> tuple[Any, Any]:
+        """Have Blender evaluate whatever is pending. Returns the scene and the view layer.
+
+        Only a `thorough` update tells handlers of edits to objects that the viewport leaves out.
+        """
+        scene, layer = self.resolve()
+        if not thorough and layer == bpy.context.view_layer:
+            bpy.context.evaluated_depsgraph_get()
+        elif not self._updating:  # from within a handler, an update calls that handler again
+            self._updating = True
+            try:
+                layer.update()
+            finally:
+                self._updating = False
         return scene, layer
 
 

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from .rays import Rays, lengths, unit
+from ..arrays import Array, Real
+from .rays import Rays, dot, lengths, unit
 
 MAX_IMAGE_SIDE = 32_768
 MAX_PIXELS = 2**27  # a 16K frame, or a 16384 x 8192 panorama
@@ -86,8 +86,8 @@ class View:
         v = top - np.asarray(y, float) * ((top - bottom) / self.height)
         axes, eye = self.matrix[:3, :3], self.matrix[:3, 3]
 
-        def to_world(*local: ArrayLike) -> Array:
-            return np.stack(np.broadcast_arrays(*local), axis=-1).reshape(-1, 3) @ axes.T
+        def to_world(x: Real, y: Real, z: Real) -> Array:
+            return np.stack([a * x + (b * y + c * z) for a, b, c in axes], axis=-1).reshape(-1, 3)
 
         if self.kind == "orthographic":
             origins = eye + to_world(u, v, 0.0)
@@ -108,4 +108,4 @@ class View:
         offsets = positions - self.matrix[:3, 3]
         if self.kind == "equirectangular":
             return lengths(offsets)
-        return offsets @ -self.matrix[:3, 2]
+        return dot(offsets, -self.matrix[:3, 2])

@@ -164,7 +164,9 @@ def test_scripts_stay_off_unless_asked_for(tmp_path):
     script.write(f"open({str(marker)!r}, 'w').close()")
     b.cube().driver_add("location", 2).driver.expression = "len(str(frame))"
     path = b.save(tmp_path / "scripted.blend")
+    bpy.app.driver_namespace.clear()  # or Blender 4.x would not let this process exit
     done = b.run_raylens("cast", path, *RAY)
+    assert done.returncode == 0
     assert "scripts are off" in done.stderr
     assert not marker.exists()
     done = b.run_raylens("cast", path, *RAY, "--run-scripts", "--json")

@@ -80,7 +80,7 @@ class Editor:
 
     def delete(self):
         bpy.data.objects.remove(self._any())
-        if bpy.app.version < (4, 5):  # which can leave nodes instancing the freed object, and crash
+        if bpy.app.version < (5, 2):  # where hidden nodes go on instancing it, and later crash
             for obj in bpy.data.objects:
                 obj.update_tag(refresh={"DATA"})
 

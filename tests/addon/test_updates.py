@@ -155,6 +155,14 @@ def test_keyed_visibility(empty_scene):
         assert [rs.occluded(ABOVE, DOWN)[0] for _ in frames] == [True, False, True]
 
 
+def test_deleting_the_source_of_node_instances():
+    source = b.cube(location=(5, 0, 0))
+    b.scatter("Host", [(0, 0, 0)], source)
+    rs = RayScene()
+    bpy.data.objects.remove(source)
+    assert not rs.occluded(ABOVE, DOWN)[0]
+
+
 def test_results_stay_true_to_their_moment():
     first, _ = b.cube("First"), b.cube("Second", (5, 0, 0))
     rs = RayScene()
@@ -192,14 +200,31 @@ def test_undo_and_file_load(tmp_path):
     assert height(rs) == height(named) == 5
 
 
-def test_queries_inside_a_scripts_own_handler_are_current(empty_scene):
+def test_a_file_with_other_names_is_followed(empty_scene, tmp_path):
+    b.cube()
+    b.assign(empty_scene, name="Shot").view_layers[0].name = "Beauty"
+    path = b.save(tmp_path / "shot.blend")
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    rs = RayScene(bpy.context.scene, bpy.context.view_layer)
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    assert height(rs) == 1
+
+
+@pytest.mark.parametrize("mode", ["viewport", "render"])
+@pytest.mark.parametrize("event", ["frame_change_post", "depsgraph_update_post"])
+def test_queries_inside_a_scripts_own_handler_are_current(event, mode, empty_scene):
     b.keyframes(b.cube(), "location", {1: (0, 0, 0), 2: (0, 0, 1)})
-    seen = []
-    bpy.app.handlers.frame_change_post.append(lambda *_: seen.append(height(rs)))
-    rs = RayScene()
-    empty_scene.frame_set(2)
-    bpy.app.handlers.frame_change_post.pop()
-    assert seen == [2]
+    bpy.context.view_layer.update()
+    seen, handlers = [], getattr(bpy.app.handlers, event)
+    handlers.append(lambda *_: seen.append(height(rs)))
+    rs = RayScene(mode=mode)
+    if event == "frame_change_post":
+        empty_scene.frame_set(2)
+    else:
+        empty_scene.frame_current = 2
+        bpy.context.view_layer.update()
+    handlers.pop()
+    assert seen in ([2], [2, 2])
 
 
 def test_a_script_may_clear_the_handlers():

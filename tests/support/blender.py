@@ -161,7 +161,7 @@ def read_image(path):
 
 def run_python(code, *arguments, **options):
     command = [sys.executable, "-c", code, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
 def run_raylens(*arguments, **options):
