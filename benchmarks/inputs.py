@@ -139,7 +139,12 @@ def _turns(rng: np.random.Generator, count: int) -> Array:
     return axes / np.linalg.norm(axes, axis=1, keepdims=True)
 
 
-def _copies(vertices: Array, triangles: Array, linear: Array, places: Array) -> Mesh:
+def copies(vertices: Array, triangles: Array, linear: Array, places: Array) -> tuple[Array, Array]:
+    """The float32 vertices and the triangles of a mesh placed many times."""
     placed = vertices @ linear.transpose(0, 2, 1) + places[:, None]
     offsets = np.arange(len(places))[:, None, None] * len(vertices)
-    return Mesh(placed.reshape(-1, 3).astype(np.float32), (triangles + offsets).reshape(-1, 3))
+    return np.asarray(placed.reshape(-1, 3), np.float32), (triangles + offsets).reshape(-1, 3)
+
+
+def _copies(vertices: Array, triangles: Array, linear: Array, places: Array) -> Mesh:
+    return Mesh(*copies(vertices, triangles, linear, places))

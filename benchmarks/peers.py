@@ -3,6 +3,7 @@
 Each returns only the distances, inf on a miss, which is less than RayLens works out.
 """
 
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -14,7 +15,7 @@ from mathutils.bvhtree import BVHTree
 from raylens.core import Mesh
 from raylens.core.arrays import Array
 
-from .inputs import Rays
+from .inputs import Rays, copies
 
 
 class Embree:
@@ -46,6 +47,40 @@ class BlenderTree:
 
     def occluded(self, rays: Rays) -> Array:
         return self.cast(rays) < np.inf
+
+
+class Flattener:
+    """Embree on a Blender scene: every placed triangle anew, from meshes that are read only once."""
+
+    def __init__(self) -> None:
+        self.meshes: dict[int, tuple[Array, Array]] = {}
+
+    def embree(self) -> Embree:
+        matrices: dict[int, list[Any]] = {}
+        for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+            obj = instance.object
+            if obj.type == "MESH":
+                key = obj.data.session_uid
+                if key not in self.meshes:
+                    self.meshes[key] = _arrays(obj.data)
+                matrices.setdefault(key, []).append(instance.matrix_world.copy())
+        vertices, triangles, used = [], [], 0
+        for key, placed in matrices.items():
+            numbers = chain.from_iterable(chain.from_iterable(placed))
+            moves = np.fromiter(numbers, np.float32, 16 * len(placed)).reshape(-1, 4, 4)
+            points, corners = copies(*self.meshes[key], moves[:, :3, :3], moves[:, :3, 3])
+            vertices.append(points)
+            triangles.append(corners + used)
+            used += len(points)
+        return Embree(np.concatenate(vertices), np.concatenate(triangles))
+
+
+def _arrays(data: Any) -> tuple[Array, Array]:
+    points = np.empty(3 * len(data.vertices), np.float32)
+    corners = np.empty(3 * len(data.loop_triangles), np.uint32)
+    data.vertices.foreach_get("co", points)
+    data.loop_triangles.foreach_get("vertices", corners)
+    return points.reshape(-1, 3), corners.view(np.int32).reshape(-1, 3)
 
 
 def scene_ray_cast(rays: Rays) -> Array:

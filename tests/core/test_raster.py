@@ -40,6 +40,7 @@ def pencils(rng, targets, size, centre=0.0):
     yield inside, targets - inside
     yield targets - 9 * direction, direction
     yield 2 * targets - inside, 2 * (inside - targets), 0.0, 1.0
+    yield 2 * targets - inside, 2 * (inside - targets), 0.0, rng.uniform(0.7, 1, len(targets))
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -44,14 +44,29 @@ def views_of(rays: Rays, queue: Array) -> Iterator[View]:
     elif _all_same(directions) and _all_same(rays.direction):
         reach = max(abs(origins).max(), -rays.origin.min(), rays.origin.max())
         yield _view(rays, queue, apex, directions[:, 0], 0.0, _ROUNDING * reach)
-    else:  # segments to a lamp
-        ends = origins + directions * rays.t_max[sample]
-        apex, size = ends[:, 0], abs(origins - ends).max()
-        spread = FLOAT64_SLACK * size + _ROUNDING * abs(ends).max()
-        if abs(ends - apex[:, None]).max() <= spread < np.inf:
-            ends = rays.origin[:, queue] + rays.direction[:, queue] * rays.t_max[queue]
-            meeting = queue[abs(ends - apex[:, None]).max(axis=0) <= spread]
-            yield from _fans(rays, meeting, apex, -1.0, 2 * spread)
+    else:
+        yield from _towards_lamp(rays, queue, origins, directions)
+
+
+def _towards_lamp(rays: Rays, queue: Array, origins: Array, directions: Array) -> Iterator[View]:
+    """The rays that stop at or short of the point nearest to the sample's lines."""
+    units, first = directions / np.linalg.norm(directions, axis=0), origins[:, :1]
+    across = np.eye(3)[:, :, None] - units * units[:, None]
+    pull = np.einsum("ijn,jn->i", across, origins - first)
+    if not np.isfinite(pull).all():
+        return
+    lamp = first[:, 0] + np.linalg.lstsq(across.sum(axis=2), pull, rcond=None)[0]
+    spread = FLOAT64_SLACK * abs(origins - lamp[:, None]).max() + _ROUNDING * abs(lamp).max()
+
+    def meeting(ray: Array) -> Array:
+        way = np.array([at - row[ray] for row, at in zip(rays.origin, lamp, strict=True)])
+        direction = np.array([row[ray] for row in rays.direction])
+        stop = np.maximum(dot(way, direction) / dot(direction, direction), rays.t_max[ray])
+        return ray[abs(way - stop * direction).max(axis=0) <= spread]
+
+    if len(meeting(queue[:8])):
+        met = np.concatenate([meeting(queue[part]) for part in chunks(len(queue))])
+        yield from _fans(rays, met, lamp, -1.0, 2 * spread)
 
 
 def _all_same(vectors: Array) -> bool:
