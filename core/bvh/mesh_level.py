@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array, chunks, run_starts
-from ..geometry.boxes import around_each, around_points, nearest_to_zero, union
+from ..geometry.boxes import anchor_for, around_each, around_points, union
 from ..mesh import MAX_COORDINATE, Mesh
 from . import nodes
 from .arena import Arena
 from .builders import Builder
 from .forest import FIRST_MESH_TREE, Forest
+
+_ANCHOR_SAMPLE = 17  # vertices of a mesh that choose its anchor
 
 
 class MeshLevel:
@@ -92,10 +94,10 @@ class MeshLevel:
             points = np.concatenate([mesh.vertices for mesh in meshes], out=self.vertices[span])
             if any(mesh.usable is not None for mesh in meshes):
                 points[~(abs(points) <= MAX_COORDINATE)] = np.nan
-            firsts = run_starts(counts[group])
-            anchor = anchors[filled[group]] = nearest_to_zero(
-                np.fmin.reduceat(points, firsts), np.fmax.reduceat(points, firsts)
-            )
+            spaced = counts[group] * np.arange(_ANCHOR_SAMPLE)[:, None] // _ANCHOR_SAMPLE
+            sample = points[run_starts(counts[group]) + spaced]
+            anchor = anchor_for(np.fmin.reduce(sample), np.fmax.reduce(sample))
+            anchors[filled[group]] = anchor
             if anchor.any():
                 points = points - np.repeat(anchor, counts[group], axis=0)
             around_points(points, boxes[span])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, chunks
-from ..geometry.boxes import enclose, nearest_to_zero
+from ..geometry.boxes import enclose, anchor_for
 from . import nodes
 from .builders import Builder
 from .forest import TOP_TREE, Forest
@@ -61,7 +61,7 @@ class TopLevel:
 
     def _boxes(self) -> tuple[Array, Array]:
         low, high = self.low, self.high
-        anchor = nearest_to_zero(low.min(axis=1, initial=np.inf), high.max(axis=1, initial=-np.inf))
+        anchor = anchor_for(low.min(axis=1, initial=np.inf), high.max(axis=1, initial=-np.inf))
         boxes = np.empty((low.shape[1], 8), np.float32)
         for part in chunks(len(boxes), 4096):
             enclose(low[:, part] - anchor[:, None], high[:, part] - anchor[:, None], boxes[part])

@@ -51,6 +51,10 @@ def half_area(columns: Array, dtype: type = np.float32) -> Array:
     return x * (y + z) + y * z
 
 
-def nearest_to_zero(low: Array, high: Array) -> Array:
-    """A tree's anchor: the point from which its boxes are measured, so that float32 suffices."""
-    return np.nan_to_num(np.clip(0.0, low, high), posinf=0.0, neginf=0.0)
+def anchor_for(low: Array, high: Array) -> Array:
+    """The point from which a tree's boxes are measured, given (..., 3) corners roughly around it.
+
+    It is zero unless the tree lies so far off, for its size, that float32 would blur its detail.
+    """
+    nearest = np.nan_to_num(np.clip(0.0, low, high), posinf=0.0, neginf=0.0)
+    return nearest * (abs(nearest) > 8 * (high - low).max(axis=-1, keepdims=True))

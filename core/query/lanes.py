@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Array, Real
-from ..bvh.nodes import DONE_SLOT, PLANE_WORDS, WORDS, WORLD
+from ..arrays import Array, Real, expand_runs
+from ..bvh.nodes import DONE_SLOT, EXIT_SLOT, PLANE_WORDS, WORDS, WORLD
 
 
 def doubled(values: Array) -> Array:
@@ -23,9 +23,9 @@ class Lanes:
         self.scale = np.zeros(width)  # from t to the slab test's distance
 
         # One row for each level: DONE at the bottom, the slots put off, and an EXIT among them.
-        self.stack = np.full((most_stacked + 2) * width, DONE_SLOT, np.int32)
+        self.stack = np.empty((most_stacked + 2) * width, np.int32)
         self.entry = np.empty(len(self.stack), np.float32)  # how far off each stacked box begins
-        self.entry[:width] = -np.inf
+        self.stack[:width], self.entry[:width] = DONE_SLOT, -np.inf
         self.top = np.arange(width)
 
         # float32 from here on, with a column for each child of each lane's node.
@@ -74,15 +74,39 @@ class Lanes:
 
     def narrowed(self, lanes: Array) -> "Lanes":
         """Only these lanes, so that passes stop paying for free ones."""
-        fewer = Lanes(len(lanes), self._most_stacked)
-        for new, old in zip(fewer._rows(), self._rows(), strict=True):
-            new[:] = old[lanes]
-        level = self.top[lanes] // self.width
+        fewer, level = self._copies(lanes), self.top[lanes] // self.width
         fewer.top += level * fewer.width
         for new, old in (fewer.stack, self.stack), (fewer.entry, self.entry):
             used = old.reshape(-1, self.width)[: level.max(initial=0) + 1].take(lanes, axis=1)
             new[: used.size] = used.reshape(-1)
         return fewer
+
+    def spread(self, lanes: Array) -> "Lanes":
+        """These lanes, and a further one for each slot that they have put off and may yet reach.
+
+        The parts of a long search then run side by side, at the price of some pruning.
+        """
+        owner, level = expand_runs(1, np.maximum(self.top[lanes] // self.width, 0))
+        place = lanes[owner] + level * self.width
+        slot, exit_level = self.stack[place], np.zeros(len(lanes), np.int64)
+        exits = slot == EXIT_SLOT
+        exit_level[owner[exits]] = level[exits]
+        wanted = (~exits & (self.entry[place] <= self.far[3, ::2][lanes[owner]])).nonzero()[0]
+        owner, level, slot = owner[wanted], level[wanted], slot[wanted]
+
+        more = self._copies(np.concatenate([lanes, lanes[owner]]))
+        more.slot[len(lanes) :] = slot
+        outside = (level < exit_level[owner]).nonzero()[0]  # top-level slots, behind an exit
+        more.slot[len(lanes) + outside] = EXIT_SLOT
+        more.push(len(lanes) + outside, slot[outside], -np.inf)
+        return more
+
+    def _copies(self, lanes: Array) -> "Lanes":
+        """New lanes like these, with empty stacks."""
+        copies = Lanes(len(lanes), self._most_stacked)
+        for new, old in zip(copies._rows(), self._rows(), strict=True):
+            new[:] = old[lanes]
+        return copies
 
     def _rows(self) -> list[Array]:
         progress = [self.ray, self.space, self.slot, self.node_visits, self.triangle_tests]

@@ -14,13 +14,14 @@ from ..bvh.nodes import DONE_SLOT, EXIT_SLOT, NOWHERE, PLANE_WORDS, WORDS, WORLD
 from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
 from ..geometry.slab import origin_slack, overlap_all, taxicab_length
-from .found import Found, Goal
+from .found import NO_KEY, Found, Goal
 from .lanes import Lanes, doubled
 from .rays import Rays
 from .triangles import align, cross, local_rays
 
 LANES = 16384
 PASSES_PER_SERVICE = 4
+_FEW_LANES = 1024  # below this a pass costs about the same however many lanes it has
 _TRIANGLES_AT_ONCE = 16384
 
 # Two adjacent bools, for the left and the right child, read as one number.
@@ -42,17 +43,25 @@ class Lockstep:
 
     def run(self, stragglers: int) -> Lanes:
         """Search until at most `stragglers` rays are left, and return their lanes."""
-        while True:
-            lanes = self.lanes
-            self._serve()
-            if not len(self.queue):
-                busy = (lanes.ray >= 0).nonzero()[0]
-                if len(busy) <= stragglers:
-                    return lanes.narrowed(busy)
-                if len(busy) <= 0.6 * lanes.width:
-                    self.lanes = lanes.narrowed(busy)
+        self._serve()
+        while len(self.queue) or self._regroup(stragglers):
             for _ in range(PASSES_PER_SERVICE):
                 self._descend()
+            self._serve()
+        return self.lanes
+
+    def _regroup(self, stragglers: int) -> bool:
+        """With no more rays to start, fit the lanes to the work. False when little is left."""
+        lanes, best = self.lanes, self.found.best
+        busy = (lanes.ray >= 0).nonzero()[0]
+        if self.goal.path_is_free and len(busy) <= _FEW_LANES:
+            ray = lanes.ray[busy]  # a ray's lanes tell each other what they have found
+            lanes.last[busy] = doubled(best.t[ray] * lanes.scale[busy])
+            self.lanes = lanes.spread(busy[best.key[ray] == NO_KEY] if self.goal.kind == "any" else busy)
+            return self.lanes.width > stragglers
+        if len(busy) <= max(0.6 * lanes.width, stragglers):
+            self.lanes = lanes.narrowed(busy)
+        return len(busy) > stragglers
 
     def _descend(self) -> None:
         """Test both children of each lane's node; go to the nearer, and stack the other."""
