@@ -14,8 +14,8 @@ from .top_down import Splitter, split_at_midpoint, split_by_area, split_down
 
 
 def _build_top_down(splitter: Splitter, boxes: Array, counts: Array, leaf_size: int) -> Hierarchy:
-    hierarchy = Hierarchy(np.arange(len(boxes)), leaf_size)
-    hierarchy.roots = split_down(hierarchy, hierarchy.primitives, boxes, counts, splitter)
+    hierarchy = Hierarchy(len(boxes), leaf_size)
+    hierarchy.roots = split_down(hierarchy, np.arange(len(boxes)), boxes, counts, splitter)
     return hierarchy
 
 
@@ -42,7 +42,7 @@ class Builder:
             raise ValueError(f"leaf_size must be from 1 to {MAX_LEAF_SIZE}, not {self.leaf_size!r}")
 
     def build(self, boxes: Array, counts: Array) -> Hierarchy:
-        """A tree over each run of `boxes`. A run of none has no root."""
+        """A tree over each run of `boxes`, which it may overwrite. A run of none has no root."""
         if not len(boxes):
-            return Hierarchy(np.zeros(0, np.int64), self.leaf_size)
+            return Hierarchy(0, self.leaf_size)
         return _BUILDERS[self.name](boxes, counts[counts > 0], self.leaf_size)

@@ -13,7 +13,8 @@ from .hierarchy import Hierarchy
 from .morton import morton_order
 from .top_down import split_by_area, split_down
 
-RADII = (2, 2, 3, 4, 5) + (7,) * 27  # of the search, by round; their number bounds the depth
+RADII = (2, 3, 4, 5) + (7,) * 27  # of the search, by round; their number bounds the depth
+_TWINS = 0.9  # the most area of their box, over the sum of their own
 
 # A choice of partner is one int32: the bits of the pair's area, with the last five replaced.
 _AREA, _GAP_SHIFT, _ODD, _BACKWARD = 0x7FFFFFE0, 2, 2, 1
@@ -29,45 +30,74 @@ def top_clusters(counts: Array) -> Array:
 
 
 def build_by_clustering(boxes: Array, counts: Array, leaf_size: int) -> Hierarchy:
-    order = morton_order(centres(boxes), counts)
-    hierarchy = Hierarchy(order, leaf_size)
-    boxes, nodes, goals = boxes.take(order, axis=0), np.arange(len(order)), top_clusters(counts)
+    hierarchy = Hierarchy(len(boxes), leaf_size)
+    clusters, goals = Clusters(hierarchy, boxes, counts), top_clusters(counts)
+    # The halves of a quad come one after the other. Joining them first halves all that follows.
+    clusters.join(*_mutual_neighbours(clusters, 1), only_twins=True)
+    clusters.sort()
     for radius in RADII:
-        unfinished = counts > goals
+        unfinished = clusters.counts > goals
         if not unfinished.any():
             break
-        starts = run_starts(counts)
-        left, right = _mutual_neighbours(boxes, starts, counts, radius)
-        pairs = np.diff(np.searchsorted(left, starts), append=len(left))
-        if pairs[~unfinished].any():
-            wanted = np.repeat(unfinished, pairs)
+        left, right = _mutual_neighbours(clusters, radius)
+        if not unfinished.all():
+            wanted = np.repeat(unfinished, clusters.per_tree(left))
             left, right = left[wanted], right[wanted]
-        counts = counts - pairs * unfinished
+        clusters.join(left, right)
+    hierarchy.roots = split_down(
+        hierarchy, clusters.nodes, clusters.boxes, clusters.counts, split_by_area
+    )
+    return hierarchy
 
-        nodes[left] = hierarchy.join(nodes[left], nodes[right])
+
+class Clusters:
+    """The subtrees that have no parent yet, in one run for each tree."""
+
+    def __init__(self, hierarchy: Hierarchy, boxes: Array, counts: Array) -> None:
+        self.hierarchy, self.boxes, self.counts = hierarchy, boxes, counts
+        self.nodes = np.arange(len(boxes))
+
+    def per_tree(self, places: Array) -> Array:
+        """How many of these rising places fall in each tree."""
+        return np.diff(np.searchsorted(places, run_starts(self.counts)), append=len(places))
+
+    def sort(self) -> None:
+        order = morton_order(centres(self.boxes), self.counts)
+        self.boxes, self.nodes = self.boxes.take(order, axis=0), self.nodes[order]
+
+    def join(self, left: Array, right: Array, *, only_twins: bool = False) -> None:
+        """Put each pair's parent in the place of `left`. Twins are pairs of nearly one box."""
+        boxes, nodes, joins = self.boxes, self.nodes, np.ones(len(left), bool)
         for part in chunks(len(left), 4096):
-            joined = union(boxes.take(left[part], axis=0), boxes.take(right[part], axis=0))
+            first, second = boxes.take(left[part], axis=0), boxes.take(right[part], axis=0)
+            joined = union(first, second)
+            if only_twins:
+                apart = half_area(joined.T) > _TWINS * (half_area(first.T) + half_area(second.T))
+                joins[part], joined[apart] = ~apart, first[apart]
             put_rows(boxes, left[part], joined)
+        if not joins.all():
+            left, right = left[joins], right[joins]
+        nodes[left] = self.hierarchy.join(nodes[left], nodes[right])
+        self.counts = self.counts - self.per_tree(left)
+
         remains = np.ones(len(nodes), bool)
         remains[right] = False
         kept = remains.nonzero()[0]
         for part in chunks(len(kept), 4096):  # in place: rows only ever move towards the front
             boxes[part], nodes[part] = boxes.take(kept[part], axis=0), nodes[kept[part]]
-        boxes, nodes = boxes[: len(kept)], nodes[: len(kept)]
-    hierarchy.roots = split_down(hierarchy, nodes, boxes, counts, split_by_area)
-    return hierarchy
+        self.boxes, self.nodes = boxes[: len(kept)], nodes[: len(kept)]
 
 
-def _mutual_neighbours(
-    boxes: Array, starts: Array, counts: Array, radius: int
-) -> tuple[Array, Array]:
+def _mutual_neighbours(clusters: Clusters, radius: int) -> tuple[Array, Array]:
     """The pairs of clusters, at most `radius` apart in one tree, that are each other's best.
 
     One `minimum` of choices finds both the cost and the partner. Equal areas go to the nearer
     partner, then to the pair that starts on an even place, so equal boxes pair off two by two.
     """
-    count = len(boxes)
-    place = np.arange(count, dtype=np.int32) - np.repeat(starts.astype(np.int32), counts)
+    boxes, counts, count = clusters.boxes, clusters.counts, len(clusters.boxes)
+    place = np.arange(count, dtype=np.int32) - np.repeat(
+        run_starts(counts).astype(np.int32), counts
+    )
     best = np.full(count, _NO_PARTNER, np.int32)
     for part in chunks(count, 8192):
         reach = slice(part.start, part.stop + radius)

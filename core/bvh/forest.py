@@ -66,7 +66,7 @@ class Forest:
     ) -> Array:
         """Renumber the trees by `source`, storing those of `hierarchy` where it is -1.
 
-        `counts` are the new trees' primitives. Returns the primitives in the order of the leaves.
+        `counts` are the new trees' primitives. Returns each one's place in the order of leaves.
         """
         filled, roots = counts > 0, hierarchy.roots
         row_counts = np.ones(len(counts), np.int64)
@@ -119,9 +119,7 @@ class Forest:
                 links[WORDS * row + 1] = link_to(right[stored], right_row[stored])
                 self.heights[row] = hierarchy.height[parents][part][stored]
 
-        order = np.empty_like(hierarchy.primitives)
-        order[first_of[: len(order)]] = hierarchy.primitives
-        return order
+        return first_of[: hierarchy.primitives]
 
     def fit(self, trees: Array, leaf_boxes: LeafBoxes, *, fresh: bool) -> None:
         """Renew every box of these trees from the leaves up, and measure their SAH cost."""

@@ -8,16 +8,16 @@ from ..arrays import Array
 class Hierarchy:
     """Many trees, grown from the bottom up in waves of joins.
 
-    Nodes below `len(primitives)` are the primitives; each join makes one more. Subtrees of at
+    The first `primitives` nodes are the boxes given; each join makes one more. Subtrees of at
     most `leaf_size` primitives will be stored as leaves, so only larger ones have rows or height.
     """
 
-    def __init__(self, primitives: Array, leaf_size: int) -> None:
-        self.primitives = primitives  # the index of the box behind each of the first nodes
+    def __init__(self, primitives: int, leaf_size: int) -> None:
+        self.primitives = primitives
         self.leaf_size = leaf_size
         self.waves: list[tuple[slice, Array, Array]] = []  # new nodes, and their two children
         self.roots = np.zeros(0, np.int64)
-        self._used = count = len(primitives)
+        self._used = count = primitives
         self.size = np.ones(2 * count, np.int32)  # primitives beneath each node
         self.rows = np.zeros(2 * count, np.int32)  # inner nodes beneath it, itself included
         self.height = np.zeros(2 * count, np.uint8)

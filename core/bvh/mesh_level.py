@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, chunks, run_starts
+from ..arrays import Array, chunks, put_rows, run_starts
 from ..geometry.boxes import anchor_for, around_each, around_points, union
 from ..mesh import MAX_COORDINATE, Mesh
 from . import nodes
@@ -56,7 +56,7 @@ class MeshLevel:
         corners = self._list_corners(new)
         hierarchy = self.builder.build(around_each(vertex_boxes, corners.T[:3]), counts)
         trees = np.where(source < 0, -1, source + FIRST_MESH_TREE)
-        order = self.forest.plant(
+        places = self.forest.plant(
             np.concatenate([np.arange(FIRST_MESH_TREE), trees]),
             hierarchy,
             counts,
@@ -67,7 +67,7 @@ class MeshLevel:
             np.pad(corners_moved, (FIRST_MESH_TREE, 0)),
             lambda links, by: (-by << nodes.COUNT_BITS) * (links < nodes.space_link(nodes.NOWHERE)),
         )
-        corners.take(order, axis=0, out=self.corners[room], mode="clip")
+        put_rows(self.corners[room], places, corners)
         self._fit(new, vertex_boxes, anchors, fresh=True)
 
     def refit(self, meshes: Sequence[Mesh], deformed: Array, retriangulated: Sequence[int]) -> None:

@@ -50,13 +50,8 @@ class TopLevel:
         counts = np.array([len(boxes)])
         source = np.arange(len(self.forest.cost))
         source[TOP_TREE] = -1
-        hierarchy = self.builder.build(boxes, counts)
-        self.forest.plant(
-            source,
-            hierarchy,
-            counts,
-            lambda leaf, _: nodes.space_link(hierarchy.primitives.take(leaf, mode="clip")),
-        )
+        hierarchy = self.builder.build(boxes.copy(), counts)
+        self.forest.plant(source, hierarchy, counts, lambda leaf, _: nodes.space_link(leaf))
         self._fit(boxes, anchor, fresh=True)
 
     def _boxes(self) -> tuple[Array, Array]:
