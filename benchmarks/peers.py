@@ -50,7 +50,7 @@ class BlenderTree:
 
 
 class Flattener:
-    """Embree on a Blender scene: every placed triangle anew, from meshes that are read only once."""
+    """Embree on a Blender scene: every placed triangle anew, from meshes read only once."""
 
     def __init__(self) -> None:
         self.meshes: dict[int, tuple[Array, Array]] = {}

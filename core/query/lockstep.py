@@ -57,7 +57,9 @@ class Lockstep:
         if self.goal.path_is_free and len(busy) <= _FEW_LANES:
             ray = lanes.ray[busy]  # a ray's lanes tell each other what they have found
             lanes.last[busy] = doubled(best.t[ray] * lanes.scale[busy])
-            self.lanes = lanes.spread(busy[best.key[ray] == NO_KEY] if self.goal.kind == "any" else busy)
+            self.lanes = lanes.spread(
+                busy[best.key[ray] == NO_KEY] if self.goal.kind == "any" else busy
+            )
             return self.lanes.width > stragglers
         if len(busy) <= max(0.6 * lanes.width, stragglers):
             self.lanes = lanes.narrowed(busy)
