@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.sampling import Rays
+from ..files import prepare_output
 from . import arguments, loading
 from .console import printable
 
@@ -32,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--shadows", action="store_true", help="cast shadow rays from the hit")
     parser.add_argument("--frame", type=arguments.finite, metavar="N", help="may be fractional")
     parser.add_argument("--json", action="store_true", help="print JSON and nothing else")
+    parser.add_argument("--image", type=Path, metavar="PNG", help="draw the ray and its tests")
     arguments.add_camera_options(parser)
     arguments.add_light_options(parser)
     arguments.add_scene_options(parser, mode="viewport")
@@ -42,6 +44,10 @@ def run(args: Namespace) -> int:
         raise ValueError("give both --origin and --direction, or --pixel alone")
     if args.direction is not None and not any(args.direction):
         raise ValueError("--direction must not be zero")
+    if args.image is not None:
+        if args.image.suffix.lower() != ".png":
+            raise ValueError(f"--image must name a .png file, not {args.image}")
+        prepare_output(args.image, args.file)
     with loading.open_scene(args.file, args) as rs:
         from ..scene import CAMERA
         from ..scene.frames import set_frame
@@ -51,6 +57,8 @@ def run(args: Namespace) -> int:
         ray, mask = (_pixel_ray(rs, args), CAMERA) if args.pixel else (_given_ray(args), None)
         lights = loading.choose_lights(rs, args) if args.shadows or args.light else None
         report = {"file": str(args.file), **describe_ray(rs, ray, mask, lights, args.samples)}
+        if args.image is not None:
+            draw_ray(args.image, rs, ray, mask, lights or [])
         loading.report_omissions(rs.skipped)
     print(json.dumps(report, indent=2, allow_nan=False) if args.json else as_text(report))
     return 0
@@ -66,6 +74,16 @@ def _pixel_ray(rs: "RayScene", args: Namespace) -> Rays:
     if not (0 <= x < view.width and 0 <= y < view.height):
         raise ValueError(f"pixel {x} {y} is outside the {view.width} x {view.height} image")
     return view.rays_through(x + 0.5, y + 0.5)
+
+
+def draw_ray(
+    path: Path, rs: "RayScene", ray: Rays, mask: int | None, lights: list["Light"]
+) -> None:
+    from ..images import write_png
+    from ..inspector.ray import Ray, inspect_ray
+    from ..overlay.picture import ray_picture
+
+    write_png(path, ray_picture(rs, inspect_ray(rs, Ray.first_of(ray, mask), lights)))
 
 
 def describe_ray(

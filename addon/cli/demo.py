@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from ..files import atomic_path, prepare_folder
 from . import loading
-from .cast import describe_ray, shadow_text, tests_text
-from .console import python_silenced
+from .cast import describe_ray, draw_ray, shadow_text, tests_text
+from .console import describe, python_silenced, warn
 from .reporting import print_summary
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def run(args: Namespace) -> int:
             for frame in frames:
                 print(f"\nFrame {frame}")
                 _print_frame(rs)
+        _draw(rs, args.output)
         print(f"\nSaved {blend}. Open it, press N in the 3D view and choose the RayLens tab.")
     _audit(blend, args.output / "report.html")
     return 0
@@ -69,6 +70,27 @@ def _audit(blend: Path, page: Path) -> None:
     print()
     print_summary(report)
     print(f"Open {page} in a browser for the heat maps and the cost of each frame.")
+
+
+def _draw(rs: "RayScene", folder: Path) -> None:
+    from ..images import write_png
+    from ..inspector.heat import HeatMap
+    from ..overlay.heat import heat_image
+    from ..overlay.picture import heat_picture
+    from ..scene import CAMERA
+
+    view, ray_file, heat_file = rs.view(), folder / "ray.png", folder / "heatmap.png"
+    heat = HeatMap(view, CAMERA)
+    for _ in heat.refine(rs, seconds=1.0):
+        pass
+    try:
+        ray = view.rays_through(view.width / 2, view.height / 2)
+        draw_ray(ray_file, rs, ray, CAMERA, list(rs.lights))
+        write_png(heat_file, heat_picture(heat_image(heat, "TOTAL")))
+    except OSError as error:  # the rest of the demo needs no OpenGL
+        warn(describe(error))
+    else:
+        print(f"\nDrew the ray in {ray_file}, and each pixel's cost in {heat_file}.")
 
 
 def _print_frame(rs: "RayScene") -> None:

@@ -62,13 +62,11 @@ class HeatMap:
         for stride, rows, columns in self._passes():
             while len(rows):
                 y, x, rows, columns = rows[:size], columns[:size], rows[size:], columns[size:]
-                counts, slowest = np.zeros((3, len(y)), np.int64), 1e-6
-                started = time.perf_counter()
-                for _ in self._measure(rs, x, y, counts):
+                slowest, started = 1e-6, time.perf_counter()
+                for _ in self._measure(rs, stride, x, y):
                     slowest = max(slowest, time.perf_counter() - started)
                     yield self.share
                     started = time.perf_counter()
-                self._store(stride, x, y, counts)
                 if len(y) == size:
                     size = max(int(size * min(seconds / slowest, 2.0)), _LEAST_BATCH)
 
@@ -113,15 +111,16 @@ class HeatMap:
             yield stride, rows * stride, columns * stride
             stride //= 2
 
-    def _measure(self, rs: RayScene, x: Array, y: Array, counts: Array) -> Iterator[None]:
+    def _measure(self, rs: RayScene, stride: int, x: Array, y: Array) -> Iterator[None]:
+        """Pauses after each cast."""
         rays = self.view.rays_through(x + 0.5, y + 0.5)
         hits = rs.cast(*rays, mask=self.mask, count=self.lights is None)
-        if self.lights is None:
-            counts += _counts(hits)
-        yield
+        counts = _counts(hits) if self.lights is None else np.zeros((3, len(hits)), np.int64)
         for light in self.lights or ():
-            counts += _counts(rs.shadows(hits, light, count=True))
             yield
+            counts += _counts(rs.shadows(hits, light, count=True))
+        self._store(stride, x, y, counts)
+        yield
 
     def _store(self, stride: int, x: Array, y: Array, counts: Array) -> None:
         _, height, width = self._blocks.shape

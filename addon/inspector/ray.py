@@ -34,7 +34,11 @@ class Ray(NamedTuple):
     @classmethod
     def first_of(cls, rays: Rays, mask: int | None = None) -> "Ray":
         origin, direction, t_min, t_max = (column[0].tolist() for column in rays)
-        return cls(tuple(origin), tuple(direction), t_min, t_max, mask)
+        ray, length = cls.along(origin, direction), math.hypot(*direction)
+        # Normalising again would change the last bits of a direction, and with them a few counts.
+        if math.isclose(length, 1.0):
+            ray, length = ray._replace(direction=tuple(direction)), 1.0
+        return ray._replace(t_min=t_min * length, t_max=t_max * length, mask=mask)
 
     def at(self, t: float) -> Array:
         return np.add(self.origin, np.multiply(self.direction, t))

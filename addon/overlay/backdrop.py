@@ -17,7 +17,7 @@ _RAYS_A_BATCH = 2**18
 
 def backdrop(rs: RayScene, view: View, mask: int | None) -> tuple[Array, Array]:
     """(height, width, 3) muted sRGB and (height, width) depth, top row first. The sky is at inf."""
-    y, x = np.indices((view.height, view.width), np.int32).reshape(2, -1)
+    y, x = np.indices((view.height, view.width)).reshape(2, -1)
     colors, depth = _shade_pixels(rs, view, mask, x + 0.5, y + 0.5)
     picture = colors.reshape(view.height, view.width, 3)
 

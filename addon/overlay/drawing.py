@@ -15,6 +15,16 @@ _IS_HIGH = np.array(list(product((False, True), repeat=3)))
 _BOX_EDGES = np.array([(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a & bit], "i4")
 
 
+_BOX_SIDES = np.array(
+    [
+        (side, side | edge, side | a | b)
+        for a, b, c in ((1, 2, 4), (2, 4, 1), (4, 1, 2))
+        for side, edge in product((0, c), (a, b))
+    ],
+    "i4",
+)
+
+
 class Shape(NamedTuple):
     """Lines or triangles of one colour."""
 
@@ -74,6 +84,10 @@ def box_corners(low: ArrayLike, high: ArrayLike) -> Array:
 
 def boxes(corners: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
     return _repeated(corners, _BOX_EDGES, color, alpha, width)
+
+
+def box_sides(corners: Array, color: Color, alpha: float) -> Shape:
+    return _repeated(corners, _BOX_SIDES, color, alpha, 1.0)
 
 
 def outlines(triangles: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:

@@ -1,6 +1,8 @@
 """The overlay drawn into an image, with or without a window."""
 
+import ctypes.util
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -38,7 +40,7 @@ def ray_picture(rs: RayScene, report: RayReport, width: int = 1280, height: int 
     stored = ((projection[2, 3] / depth - projection[2, 2] + 1) / 2).clip(0, 1)
 
     to_view, scale = np.linalg.inv(view.matrix), max(height / _PLAIN_HEIGHT, 1.0)
-    with _drawing_on(colors, stored) as picture:
+    with drawing_on(colors, stored) as picture:
         with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
             gpu.matrix.load_matrix(Matrix(to_view.tolist()))
             gpu.matrix.load_projection_matrix(Matrix(projection.tolist()))
@@ -52,7 +54,7 @@ def heat_picture(image: HeatImage) -> Array:
     """(height, width, 3) uint8: a heat map with its legend."""
     zoom = math.ceil(_LEAST_SIDE / max(image.shades.shape))
     colors = COLORS[image.shades.repeat(zoom, axis=0).repeat(zoom, axis=1)]
-    with _drawing_on(colors, np.ones(colors.shape[:2])) as picture:
+    with drawing_on(colors, np.ones(colors.shape[:2])) as picture:
         draw_legends([image.legend], 0, 0, max(len(colors) / _PLAIN_HEIGHT, 1.0))
     return picture
 
@@ -65,7 +67,7 @@ def _projection(view: View, near: float, far: float) -> Array:
 
 
 @contextmanager
-def _drawing_on(colors: Array, depth: Array) -> Iterator[Array]:
+def drawing_on(colors: Array, depth: Array) -> Iterator[Array]:
     """Draw in pixels over an image. The array that it gives is filled as the block ends."""
     _start_gpu()
     height, width = depth.shape
@@ -92,6 +94,8 @@ def _start_gpu() -> None:
     """With no window there is no GPU context until something asks for one."""
     if not bpy.app.background:
         return
+    if sys.platform == "linux" and not ctypes.util.find_library("EGL"):  # Blender would abort
+        raise OSError("pictures need OpenGL: install EGL and Mesa (libegl1, libgl1-mesa-dri)")
     if hasattr(gpu, "init"):
         gpu.init()
         return

@@ -16,8 +16,9 @@ from .drawing import Color, Drawing, Intervals, Legend, Marker, Shape, Swatches
 
 _OUTCOME_NAMES = {"hit": "Hit", "entered": "Entered", "cut_off": "Cut off", "missed": "Missed"}
 _LEVEL_NAMES = {"top": "Top level", "mesh": "Mesh level"}
-_ALPHA = {"missed": 0.4, "cut_off": 0.8, "entered": 0.9, "hit": 1.0}  # in the order of drawing
+_ALPHA = {"missed": 0.6, "cut_off": 0.8, "entered": 0.9, "hit": 1.0}  # in the order of drawing
 _EARLIER = 0.45  # how much of its alpha a step keeps once the walk has passed it
+_TOP_LEVEL = 0.7  # and a top-level box, whose long edges would else drown the mesh level
 _ORDER_SHADES = 24
 _NORMAL_LENGTH = 0.06  # of the ray's length
 
@@ -69,15 +70,16 @@ def world_corners(trace: Trace, steps: Sequence[Step]) -> Array:
 
 def _add_tests(result: Drawing, trace: Trace, style: Style, stop: int) -> None:
     colors, legend = _colors(trace, style, stop)
-    groups: defaultdict[tuple[str, str, Color], list[Step]] = defaultdict(list)
+    groups: defaultdict[tuple[str, bool, str, Color], list[Step]] = defaultdict(list)
     for step, color in zip(trace.steps[: stop or None], colors, strict=False):
         if style.shows(step):
-            groups[step.kind, step.outcome, color].append(step)
+            groups[step.kind, step.level == "mesh", step.outcome, color].append(step)
     order = list(_ALPHA)
-    for kind, outcome, color in sorted(groups, key=lambda key: (key[0], order.index(key[1]))):
-        corners = world_corners(trace, groups[kind, outcome, color])
-        alpha = _ALPHA[outcome] * (_EARLIER if stop else 1.0)
-        result.shapes += _test_shapes(corners, color, alpha, 1.0 if outcome == "missed" else 1.5)
+    for key in sorted(groups, key=lambda key: (*key[:2], order.index(key[2]))):
+        _, in_mesh, outcome, color = key
+        alpha = _ALPHA[outcome] * (_EARLIER if stop else 1.0) * (1.0 if in_mesh else _TOP_LEVEL)
+        width = 1.5 if in_mesh and outcome != "missed" else 1.0
+        result.shapes += _test_shapes(world_corners(trace, groups[key]), color, alpha, width)
     if trace.steps:
         result.legends.append(legend)
 
@@ -157,7 +159,10 @@ def _add_current(result: Drawing, trace: Trace, number: int, report: RayReport) 
     """The current step, whatever the filters say, and the stretch of the ray that it concerns."""
     step = trace.steps[number - 1]
     color = palette.OUTCOMES[step.outcome]
-    shapes = _test_shapes(world_corners(trace, [step]), color, 1.0, 3.0)
+    corners = world_corners(trace, [step])
+    shapes = _test_shapes(corners, color, 1.0, 3.0)
+    if step.kind == "box":
+        shapes.insert(0, drawing.box_sides(corners, color, 0.1))
     result.shapes += [shape._replace(outlined=True) for shape in shapes]
     if step.outcome != "missed":
         ends = np.add(trace.origin, np.outer([step.enter, step.exit], trace.direction))

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from ..scene import RayScene
+from ..scene.handles import Handle
 from . import regions, stepped
 from .state.heat import HeatState
 from .state.rays import RayState
@@ -33,8 +34,13 @@ class Session:
         self.address = 0  # of the viewport that was last used
         self.touched = True
         self.stop_tool: Callable[[], None] | None = None  # set while the pick tool runs
-        self._layer = _identity(view_layer)
+        self._scene, self._layer = Handle(view_layer.id_data, "scenes"), _identity(view_layer)
         self._local = False
+
+    @property
+    def scene(self) -> Any:
+        """Unlike `rs.scene` this evaluates nothing, so it is safe while drawing."""
+        return self._scene.get()
 
     def shows(self, view_layer: Any) -> bool:
         return _identity(view_layer) == self._layer
@@ -45,21 +51,21 @@ class Session:
     @property
     def behind(self) -> bool:
         """The scene has changed since the results were made. Asking does no work."""
-        return self.rs.stale or self.rs.scene.frame_current_final != self.snapshot.frame
+        return self.rs.stale or self.scene.frame_current_final != self.snapshot.frame
 
     def sync(self) -> None:
         view = self.viewport()
         self._local = _is_local(view)
-        self.rs.policy = self.rs.scene.raylens.policy
+        self.rs.policy = self.scene.raylens.policy
         self.rs.follow_view(view and view.space)
         if (snapshot := self.rs.snapshot) is not self.snapshot:
-            self.snapshot, self.skipped = snapshot, self.rs.skipped
+            self.snapshot, self.skipped, self.touched = snapshot, self.rs.skipped, True
 
     def refresh(self) -> None:
         """Bring every result up to date. What has not changed costs nothing."""
         self.sync()
-        settings, display = self.rs.scene.raylens, bpy.context.window_manager.raylens
-        layer = self.rs.scene.view_layers[self._layer[1]]
+        settings, display = self.scene.raylens, bpy.context.window_manager.raylens
+        layer = self.scene.view_layers[self._layer[1]]
         self.rays.refresh(self.rs, layer, display)
         self.trees.refresh(self.rs, layer.objects.active, display, self.rays.report)
         self.heat.follow(self.rs, settings, self.viewport())
@@ -69,6 +75,8 @@ class Session:
     def tick(self) -> float:
         """Do what is due, and return the seconds until the next look."""
         view = self.viewport()
+        if self.heat.refining:  # whose next cast would take in a pending edit unnoticed
+            self.sync()
         wanted = self.touched or self.rays.moved(bpy.context.window_manager.raylens.speed)
         if wanted or self.trees.asked or _is_local(view) != self._local:
             self.refresh()
@@ -76,8 +84,10 @@ class Session:
             if not self._is_watched():
                 return _IDLE
             self.refresh()
-        if self.heat.advance(self.rs, self.rs.scene.raylens, view):
-            regions.redraw("WINDOW", "UI")
+        picture = self.heat.painter
+        if self.heat.advance(self.rs, self.scene.raylens, view):
+            if self.heat.painter is not picture or not self.heat.refining:
+                regions.redraw("WINDOW", "UI")
             return 0.0
         playing = any(w.screen.is_animation_playing for w in bpy.context.window_manager.windows)
         return 0.0 if playing else _IDLE
@@ -135,6 +145,12 @@ def touch() -> None:
 
 
 def close() -> None:
+    _end()
+    if _on_load in bpy.app.handlers.load_pre:
+        bpy.app.handlers.load_pre.remove(_on_load)
+
+
+def _end() -> None:
     global active, failure
     state, active, failure = active, None, ""
     if state is None:
@@ -143,8 +159,6 @@ def close() -> None:
         state.stop_tool()
     state.rs.close()
     _overlay.hide()
-    if _on_load in bpy.app.handlers.load_pre:
-        bpy.app.handlers.load_pre.remove(_on_load)
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
     regions.redraw("WINDOW", "UI")
@@ -163,8 +177,7 @@ def _open(state: Session) -> None:
 def _tick() -> float | None:
     global failure
     manager = bpy.context.window_manager
-    # A render's thread changes the frame, and may be reading what an update would write.
-    if manager.is_interface_locked or bpy.app.is_job_running("RENDER") or stepped.jobs:
+    if stepped.scene_in_use():
         return _IDLE
     if active is None or not any(active.shows(window.view_layer) for window in manager.windows):
         close()
@@ -178,7 +191,8 @@ def _tick() -> float | None:
 
 
 def _on_load(*_: Any) -> None:
-    close()
+    """Loading removes this handler. If it removed itself, Blender would skip the next one."""
+    _end()
 
 
 def _identity(view_layer: Any) -> tuple[int, str]:

@@ -52,6 +52,12 @@ class Job:
 jobs: list[Job] = []
 
 
+def scene_in_use() -> bool:
+    """A job is stepping through the scene, or a render's or a bake's thread is reading it."""
+    in_thread = any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE")))
+    return bool(jobs) or in_thread or bpy.context.window_manager.is_interface_locked
+
+
 class Stepped:
     """Mixed into an operator, which supplies `steps`. From a script the steps run at one go."""
 

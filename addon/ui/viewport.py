@@ -9,6 +9,7 @@ import numpy as np
 from ..overlay.drawing import Legend
 from ..overlay.labels import draw_legends, draw_markers
 from .regions import Viewport, uncovered
+from .stepped import scene_in_use
 
 if TYPE_CHECKING:
     from .session import Session
@@ -60,11 +61,11 @@ class Overlay:
             draw_legends(legends, *uncovered(context.area, region)[:2], scale)
 
     def _shown(self, context: Any) -> "Session | None":
-        """A render pauses the session, so an edit made during one would leave it out of date."""
+        """The session pauses while the scene is in use, and may then fall behind it."""
         state = self._session_of(context)
         if state is None or not context.space_data.overlay.show_overlays:
             return None
-        return None if bpy.app.is_job_running("RENDER") and state.behind else state
+        return None if scene_in_use() and state.behind else state
 
 
 def _heat_frame(state: "Session", context: Any) -> tuple[float, ...] | None:

@@ -21,7 +21,7 @@ def fact(layout: Any, name: str, value: str, icon: str = "NONE") -> None:
     """A read-only value, aligned as Blender aligns a property."""
     split = layout.split(factor=0.44)
     left = split.row()
-    left.alignment, left.active = "RIGHT", False
+    left.alignment = "RIGHT"
     left.label(text=name)
     split.label(text=value, icon=icon, translate=False)
 

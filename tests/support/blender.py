@@ -167,3 +167,14 @@ def run_python(code, *arguments, **options):
 def run_raylens(*arguments, **options):
     code = "import sys; from raylens.addon.cli import main; sys.exit(main())"
     return run_python(code, *arguments, **options)
+
+
+def installed_handlers():
+    """Every function of RayLens in one of Blender's handler lists."""
+    lists = [each for each in bpy.app.handlers if isinstance(each, list)]
+    return [function for each in lists for function in each if "raylens" in function.__module__]
+
+
+def count_near(pixels, color, tolerance=30):
+    """How many pixels, from 0 to 255, have about this sRGB colour, given from 0 to 1."""
+    return int((abs(pixels - 255 * np.array(color)).max(axis=-1) < tolerance).sum())

@@ -10,7 +10,7 @@ from ...inspector.ray import Ray
 from .. import regions, session
 from ..session import Session
 from ..state.shared import current_view
-from ..stepped import Stepped, Steps, clear_status
+from ..stepped import Stepped, Steps, clear_status, scene_in_use
 from .trees import EMPTY
 
 _STEP_KEYS = {"LEFT_BRACKET": "PREVIOUS", "RIGHT_BRACKET": "NEXT"}
@@ -138,7 +138,7 @@ class Tool:
             self.stop()
             return {"FINISHED", "PASS_THROUGH"}
         pressed = event.value == "PRESS" and not (event.alt or event.ctrl or event.shift)
-        if event.type == "ESC" and pressed and not bpy.app.is_job_running("RENDER"):
+        if event.type == "ESC" and pressed and not scene_in_use():
             self._state.heat.on, self._state.touched = False, True
             self.stop()
             return {"FINISHED"}
@@ -174,7 +174,7 @@ class Tool:
         return True
 
     def _pick_under(self, context: Any, view: regions.Viewport, event: Any) -> None:
-        if bpy.app.is_job_running("RENDER"):
+        if scene_in_use():
             return
         state, region = self._state, view.region
         x, y = event.mouse_x - region.x, event.mouse_y - region.y
@@ -189,6 +189,7 @@ class Tool:
     def _set_cursor(self, context: Any, *, crosshair: bool) -> None:
         if crosshair and not self._crosshair:
             context.window.cursor_modal_set("CROSSHAIR")
+            self.show(context)  # a button may have used the status bar meanwhile
         elif self._crosshair and not crosshair:
             context.window.cursor_modal_restore()
         self._crosshair = crosshair

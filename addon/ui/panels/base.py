@@ -30,6 +30,7 @@ class Closed(Sidebar):
 class Rows:
     """A list whose rows come from the session."""
 
+    # Blender counts the arguments, and passes the row's index only if there are this many.
     def draw_item(
         self,
         context: Any,

@@ -120,7 +120,7 @@ class RAYLENS_PT_shadows(Sidebar, Panel):
         fact(column, "Triangle Tests", f"{path.trace.triangle_tests if path.trace else 0:,}")
         if path.may_pass:
             paragraph(layout, "The blocker's material may let some light through.", "INFO")
-        full_width(layout).prop(display, "trace", expand=True)
+        layout.prop(display, "trace", text="Show Tests Of")
 
 
 class RAYLENS_UL_shadow(Rows, UIList):

@@ -17,7 +17,8 @@ from .shared import Inputs, chosen_lights, current_view, lighting
 
 _SETTLE = 0.15  # seconds for which a view must rest, so that navigation keeps its frame rate
 _CAST = 0.7 * SLICE  # the rest of a slice colours the picture
-_REPAINT = 0.25  # seconds between pictures, once blocks are too small to see them change
+_COARSE = 1 / 16  # up to this share of the rays each slice is shown,
+_REPAINT = 0.3  # and then one in so many seconds, as the blocks are too small to see change
 
 
 class HeatState:
@@ -58,11 +59,12 @@ class HeatState:
         if self._work is None or self.map is None or now < self._moved + _SETTLE:
             return False
         for _ in self._work:
-            if time.monotonic() >= now + _CAST / 2:
+            # During playback a map gets one slice, in which it should become a picture.
+            if time.monotonic() >= now + (_CAST / 2 if self.map.covered else SLICE):
                 break
         else:
             self._work = None
-        if self._work is None or self.map.share < 0.1 or now >= self._painted + _REPAINT:
+        if self._work is None or self.map.share < _COARSE or now >= self._painted + _REPAINT:
             self._paint(settings)
         return True
 
