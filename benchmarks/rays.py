@@ -15,7 +15,7 @@ from .race import duration, heading, race, require_agreement, row, times
 
 SIDE = 512
 GENERATED = [
-    ("scan", 1000), ("scan", 63_000), ("scan", 1_000_000),
+    ("scan", 1000), ("scan", 63_000), ("scan", 1_000_000), ("scan", 10_000_000),
     ("cad", 100_000), ("interior", 200_000), ("foliage", 400_000),
 ]  # fmt: skip
 REAL = ["spot.obj", "town/town_model.gltf", "zdm2_level.blend", "gn_forest.blend"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, chunks
-from ..geometry.boxes import enclose, anchor_for
+from ..geometry.boxes import anchor_for, enclose
 from . import nodes
 from .builders import Builder
 from .forest import TOP_TREE, Forest

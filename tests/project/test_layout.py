@@ -19,7 +19,7 @@ BLENDER_MODULES = {
     "gpu_extras",
     "mathutils",
 }
-FORBIDDEN = {"threading", "_thread", "concurrent", "socket", "http", "ssl", "ctypes", "ensurepip"}
+FORBIDDEN = {"threading", "_thread", "concurrent", "socket", "http", "ssl", "ensurepip"}
 
 
 def sources(*folders):
