@@ -123,10 +123,8 @@ class LiveScene:
         """
         yield 0.0
         if self._snapshot is None:
-            trees = self._trees
-            reading = self._read(*self._evaluate())
-            self._ahead = reading
-            for share in chain([0.0], trees.build_ahead(reading)):
+            self._ahead = reading = self._read(*self._evaluate())
+            for share in chain([0.0], self._trees.build_ahead(reading)):
                 yield _READING_SHARE + share * (1 - _READING_SHARE)
                 if self._ahead is not reading:  # a query between steps has done the rest
                     break
@@ -177,39 +175,34 @@ class LiveScene:
         started = time.perf_counter()
         previous = self._trees.reading
         try:
-            ahead, self._ahead = None if self._watcher.changed else self._ahead, None
-            reading = ahead or self._read(scene, view_layer)
+            reading, self._ahead = self._ahead, None
+            if reading is None or self._watcher.changed:
+                reading = self._read(scene, view_layer)
             update = self._trees.apply(reading, self.policy)
         except BaseException:  # Ctrl-C included: half an update must not answer the next query
             self._forget()
             raise
-        core = self._trees.core
-        self._snapshot = snapshot = Snapshot(
-            mode=self._mode,
-            frame=frame,
-            parts=reading.parts,
-            part_index=reading.part_index,
-            mesh_index=core.mesh_index,
-            transforms=core.transforms,
-            meshes=core.meshes,
-            lights=reading.lights,
-        )
-        needless: list[int] = []
         if previous is None or reading.parts is not previous.parts:
             self._meshes.keep_only({part.data for part in reading.parts})
-            needless = snapshot.evaluated_in_vain(before)
-        worked = update.refit or update.rebuilt or update.top_level != "kept"
-        changed = worked or not snapshot.same_parts(before)
-        self.revision += bool(changed)
-        if changed or before is None or frame != before.frame:
-            kept = len(core.meshes) - len(update.refit) - len(update.rebuilt)
-            seconds = time.perf_counter() - started
-            self.history.append(
-                FrameRecord(
-                    frame=frame, update=update, kept=kept, needless=needless, seconds=seconds
-                )
-            )
+        self._snapshot = Snapshot.of(self._trees.core, reading, self._mode, frame)
+        self._note(update, before, self._snapshot, started)
         return update
+
+    def _note(self, update: Update, before: Snapshot | None, now: Snapshot, started: float) -> None:
+        """Count a real change, and record it or a new frame."""
+        worked = len(update.refit) + len(update.rebuilt)
+        if worked or update.top_level != "kept" or not now.same_parts(before):
+            self.revision += 1
+        elif before is not None and now.frame == before.frame:
+            return
+        record = FrameRecord(
+            frame=now.frame,
+            update=update,
+            kept=len(now.meshes) - worked,
+            needless=now.evaluated_in_vain(before),
+            seconds=time.perf_counter() - started,
+        )
+        self.history.append(record)
 
     def _read(self, scene: Any, view_layer: Any) -> Reading:
         watcher, previous = self._watcher, self._trees.reading

@@ -166,9 +166,7 @@ class RayScene(LiveScene):
         """How much of a light reaches each hit. One sample gives the hard shadow of its centre."""
         light, snapshot = self.light(light), self.snapshot
         batches = self._shadow_batches(hits, light, samples, seed, _SHADOW_RAYS_A_BATCH)
-        shadows = cast_shadows(
-            self._trees.core, snapshot, light, hits.hit, batches, hard=samples == 1, count=count
-        )
+        shadows = cast_shadows(self._trees.core, snapshot, light, hits.hit, batches, count)
         if shadows.box_tests is not None and shadows.triangle_tests is not None:
             self._record(shadows.rays, shadows.box_tests.sum(), shadows.triangle_tests.sum())
         return shadows

@@ -94,7 +94,7 @@ class Reader:
         for uid, original in changes.objects.items():
             obj = original.evaluated_get(self._depsgraph)
             generates = uid in changes.reshaped and _has_generator(obj)
-            if uid in previous.entangled or obj.is_instancer or generates:
+            if uid in previous.entangled or generates or _may_instance(obj):
                 return None
             if obj.type in _SHAPELESS:
                 continue
@@ -231,6 +231,16 @@ def drop_deleted_sources(previous: Reading, view_layer: Any) -> None:
 
 def _in_range(values: Array) -> Array:
     return np.abs(values) <= MAX_COORDINATE
+
+
+def _may_instance(obj: Any) -> bool:
+    """It makes instances, or has an ancestor that may copy it to each vertex or face."""
+    if obj.is_instancer or obj.particle_systems:
+        return True
+    while obj := obj.parent:
+        if obj.instance_type in ("VERTS", "FACES"):
+            return True
+    return False
 
 
 def _has_generator(obj: Any) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...core import Hits, Scene
-from ...core.arrays import Array
+from ...core.arrays import Array, begins_run
 from ...core.sampling import ShadowRays
 from .lights import Light
 from .masks import SOLID_SHIFT
@@ -55,23 +55,20 @@ def cast_shadows(
     light: Light,
     hit: Array,
     batches: Iterable[ShadowRays],
-    *,
-    hard: bool,
     count: bool,
 ) -> Shadows:
     size = len(hit)
     sent, cast, blocked, solid = np.zeros((4, size), np.int32)
     tests = np.zeros((3, size), np.int64)
     blocker = np.full(size, -1)
-    # Hard shadow rays share a point or a direction, and the core finds such a batch's nearest hits
-    # by projection, in half the time of a search for any hit.
-    any_hit = count or not (hard and snapshot.all_opaque)
     for batch in batches:
         sent += np.bincount(batch.sent, minlength=size)
         cast += np.bincount(batch.row, minlength=size)
         if not light.casts_shadows:
             continue
-        first = core.cast(*batch.rays, mask=batch.mask, any_hit=any_hit, count=count)
+        # The nearest blocker is the same for every tree, and for a hard shadow is found sooner, by
+        # projection. Counts are those of a renderer's shadow ray, which stops at any hit.
+        first = core.cast(*batch.rays, mask=batch.mask, any_hit=count, count=count)
         instances, opacity = _blockers(core, snapshot, batch, first)
         for stopped, tally in ((instances >= 0, blocked), (opacity == Opacity.OPAQUE, solid)):
             tally += np.bincount(batch.row[stopped], minlength=size)
@@ -110,14 +107,15 @@ def _blockers(
     def keep_denser(rays: Array, hits: Hits) -> None:
         found, rows = opacity_of(hits), rays[hits.ray]
         for level in (Opacity.PARTIAL, Opacity.OPAQUE):
-            denser = (found == level) & (opacity[rows] < level)
+            denser = np.flatnonzero((found == level) & (opacity[rows] < level))
+            denser = denser[begins_run(rows[denser])]
             instances[rows[denser]], opacity[rows[denser]] = hits.instance[denser], level
 
     instances, opacity = first.instance.copy(), opacity_of(first)
-    # Behind a leaf or a pane there may be a wall. One more any-hit ray nearly always settles it.
+    # Behind a leaf or a pane there may be a wall. One more ray nearly always settles it.
     doubtful = np.flatnonzero(first.hit & (opacity != Opacity.OPAQUE))
     solid = batch.mask << SOLID_SHIFT
-    second = core.cast(*batch.rays.take(doubtful), mask=solid, any_hit=True)
+    second = core.cast(*batch.rays.take(doubtful), mask=solid)
     keep_denser(doubtful, second)
     # What remains met the see-through faces of a mesh that has denser ones too.
     unsettled = np.where(second.hit, Opacity.OPAQUE, Opacity.PARTIAL) > opacity[doubtful]

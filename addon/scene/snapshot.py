@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Mesh
+from ...core import Mesh, Scene
 from ...core.arrays import Array, begins_run
 from .lights import Light
 from .materials import Opacity
 from .parts import Part
+from .reading import Reading
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,6 +27,19 @@ class Snapshot:
     transforms: Array  # (instances, 4, 4)
     meshes: tuple[Mesh, ...]
     lights: tuple[Light, ...]
+
+    @classmethod
+    def of(cls, core: Scene, reading: Reading, mode: str, frame: float) -> "Snapshot":
+        return cls(
+            mode=mode,
+            frame=frame,
+            parts=reading.parts,
+            part_index=reading.part_index,
+            mesh_index=core.mesh_index,
+            transforms=core.transforms,
+            meshes=core.meshes,
+            lights=reading.lights,
+        )
 
     def part(self, instance: int) -> Part:
         return self.parts[self.part_index[instance]]
@@ -92,7 +106,8 @@ class Snapshot:
 
     def evaluated_in_vain(self, before: "Snapshot | None") -> list[int]:
         """The meshes that Blender has evaluated again since `before`, to the same triangles."""
-        if before is None or self.mode == "render":  # where everything is evaluated afresh
+        # A render evaluates everything afresh, needed or not.
+        if before is None or self.parts is before.parts or self.mode == "render":
             return []
         known = {part.data for part in before.parts}
         users = {(part.object.uid, part.data.geometry) for part in before.parts}

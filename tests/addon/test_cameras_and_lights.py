@@ -61,6 +61,7 @@ def test_the_framing_view_holds_everything():
 def test_each_state_and_the_blockers_name():
     b.grid("Floor", size=20)
     b.cube("Roof", (0, 0, 3), size=1)
+    b.cube("Attic", (0, 0, 4.5), size=0.1)
     light = b.light("SPOT", (0, 0, 6), spot_size=1.5)
     origins = [(0, 0, 1), (3, 0, 1), (15, 0, 1), (3, 0, -1), (30, 0, 1)]
     rs = RayScene()
@@ -166,6 +167,15 @@ def test_one_mesh_with_clear_and_solid_faces_follows_material_edits():
     rs.sync()
     bpy.context.scene.frame_set(2)
     assert shade_under(rs, sun, 1)[0] == "clear"
+
+
+def test_an_edit_inside_a_materials_node_group_is_followed():
+    b.grid("Floor")
+    b.grid("Pane", (0, 0, 1)).data.materials.append(shader("Transparent", through_a_group))
+    rs, light = RayScene(), b.light()
+    assert shade_under(rs, light)[0] == "clear"
+    bpy.data.node_groups["Group"].links.clear()
+    assert shade_under(rs, light)[0] == "opaque"
 
 
 def test_changes_to_a_light_and_its_linking_are_followed():

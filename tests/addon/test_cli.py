@@ -69,11 +69,21 @@ def test_names_cannot_control_the_terminal(tmp_path, run):
     assert "a\\x1b[2J\\nb, face" in run("cast", b.save(tmp_path / "a.blend"), *RAY)[1]
 
 
+def export_glb(path):
+    """In a process of its own, which Blender 4.2's exporter crashes as it exits."""
+    b.run_python(
+        "import bpy, os, sys; bpy.ops.wm.open_mainfile(filepath=sys.argv[1])\n"
+        "bpy.ops.export_scene.gltf(filepath=sys.argv[2]); os._exit(0)",
+        b.save(f"{path}.blend"),
+        path,
+    )
+
+
 EXPORTERS = {
     "obj": lambda path: bpy.ops.wm.obj_export(filepath=path),
     "ply": lambda path: bpy.ops.wm.ply_export(filepath=path),
     "stl": lambda path: bpy.ops.wm.stl_export(filepath=path),
-    "glb": lambda path: bpy.ops.export_scene.gltf(filepath=path),
+    "glb": export_glb,
     "fbx": lambda path: bpy.ops.export_scene.fbx(filepath=path),
     "usdc": lambda path: bpy.ops.wm.usd_export(filepath=path),
     "abc": lambda path: bpy.ops.wm.alembic_export(filepath=path, start=1, end=1),

@@ -88,8 +88,14 @@ class Editor:
         self._any().name = f"Object {self._random.randrange(99)}"
 
     def set_parent(self):
-        child, parent = self._any(), b.add("Parent", None, self._point())
-        child.parent = parent
+        child, parent = self._any(), self._any("EMPTY", "MESH")
+        if parent != child and parent not in child.children_recursive:
+            child.parent = parent
+
+    def toggle_instancing_on_faces(self):
+        obj = self._any("MESH")
+        obj.instance_type = "FACES" if len(obj.data.polygons) <= 6 else "NONE"
+        self._toggle(obj, "show_instancer_for_viewport")
 
     def toggle_instancing(self):
         obj = self._any("EMPTY")

@@ -214,9 +214,11 @@ def test_instances_of_a_hidden_source_stay():
 
 
 def test_a_hidden_particle_emitter_is_not_hit():
-    emitter = b.grid(show_instancer_for_viewport=False)
+    emitter = b.grid()
     emitter.modifiers.new("Particles", "PARTICLE_SYSTEM")
-    assert names(RayScene()) == []
+    rs = RayScene()
+    emitter.show_instancer_for_viewport = False
+    assert names(rs) == []
 
 
 def test_only_a_mask_honours_ray_visibility():

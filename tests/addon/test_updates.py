@@ -155,6 +155,14 @@ def test_keyed_visibility(empty_scene):
         assert [rs.occluded(ABOVE, DOWN)[0] for _ in frames] == [True, False, True]
 
 
+def test_becoming_the_child_of_an_instancer():
+    points = b.add("Points", b.mesh_of([(-5, 0, 0)]), instance_type="VERTS")
+    child = b.cube(location=(5, 0, 0))
+    rs = RayScene()
+    child.parent = points
+    assert height(rs) == 1
+
+
 def test_deleting_the_source_of_node_instances():
     source = b.cube(location=(5, 0, 0))
     b.scatter("Host", [(0, 0, 0)], source)
