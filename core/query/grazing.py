@@ -13,7 +13,7 @@ from ..bvh.two_level import TwoLevelBVH
 from ..geometry.triangle import shear
 from .found import Crossings, split_key
 from .rays import Rays
-from .triangles import aligned_rays, gather_corners, sure_weights
+from .triangles import aligned_rays, pair_up, sure_weights
 
 _NEAR_EDGE = 2.0**-40  # far above the rounding of weights that sum to one
 
@@ -29,8 +29,8 @@ def distinct_crossings(bvh: TwoLevelBVH, rays: Rays, ray: Array, crossings: Cros
     rows, instance = rows[grouped], instance[grouped]
 
     aligned = aligned_rays(bvh, rays, ray[rows], instance)
-    corners = gather_corners(bvh.mesh_level, crossings.corner_row[None, rows], aligned)[0]
-    x, y = shear(corners[:, :, 0], aligned.direction)
+    pairs = pair_up(bvh.mesh_level, crossings.corner_row[rows], instance, aligned)
+    x, y = shear(pairs.corners, pairs.direction)
     weights = sure_weights(x, y)
     grazes = (weights == 0).any(axis=0)
     rows, instance = rows[grazes], instance[grazes]

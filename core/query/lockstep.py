@@ -17,7 +17,7 @@ from ..geometry.slab import origin_slack, overlap_all, taxicab_length
 from .found import NO_KEY, Found, Goal
 from .lanes import Lanes, doubled
 from .rays import Rays
-from .triangles import align, cross, local_rays
+from .triangles import align, cross, likely, local_rays, pair_up
 
 LANES = 16384
 PASSES_PER_SERVICE = 4
@@ -114,11 +114,10 @@ class Lockstep:
         offsets = np.arange(count.max())[:, None]
         rows = first + np.minimum(offsets, count - 1)  # shorter leaves are padded
         rays = align(lanes.origin, lanes.direction, lanes.longest_axis[lane], lane)
-        which, crossings = cross(
-            self.bvh.mesh_level, rows, offsets < count, lanes.space[lane], rays, goal
-        )
+        pairs = pair_up(self.bvh.mesh_level, rows, lanes.space[lane], rays)
+        which, pairs = likely(pairs, offsets < count)
         ray = lanes.ray[lane[which]]
-        won = self.found.offer(goal, ray, crossings, self.rays.t_min[ray])
+        won = self.found.offer(goal, ray, cross(pairs, goal), self.rays.t_min[ray])
 
         winners = lane[which[won]]
         if goal.kind == "any":  # the rest of its leaf, and of its stack, is not needed

@@ -23,6 +23,14 @@ class Aligned(NamedTuple):
     direction: Array
 
 
+class Pairs(NamedTuple):
+    corners: Array  # (axis, vertex, ...) from the ray's origin, in its own order of axes
+    direction: Array
+    instance: Array
+    triangle: Array
+    corner_row: Array
+
+
 def local_rays(bvh: TwoLevelBVH, rays: Rays, ray: Array, space: Array) -> tuple[Vector, Vector]:
     """The origins and directions of these rays, each in its own space."""
     origin = [component[ray] for component in rays.origin]
@@ -44,12 +52,27 @@ def aligned_rays(bvh: TwoLevelBVH, rays: Rays, ray: Array, instance: Array) -> A
     return align(origin, direction, triangle.longest_axis(direction), np.arange(len(ray)))
 
 
-def gather_corners(level: MeshLevel, corner_rows: Array, rays: Aligned) -> tuple[Array, Array]:
-    """For (k, n) triangles: (axis, vertex, k, n) corners from the rays' origins, and indices."""
-    rows = level.corners.take(corner_rows, axis=0).transpose(2, 0, 1)
-    corners = level.coordinates(rows, rays.axes[:, None, None])
-    corners -= rays.origin[:, None, None]
-    return corners, rows[3]
+def pair_up(level: MeshLevel, corner_rows: Array, instance: Array, rays: Aligned) -> Pairs:
+    """n rays, each with a triangle or, for (k, n) `corner_rows`, with k of them."""
+    rows = np.moveaxis(level.corners.take(corner_rows, axis=0), -1, 0)
+    per_vertex = (slice(None), *[None] * corner_rows.ndim)
+    corners = level.coordinates(rows, rays.axes[per_vertex])
+    corners -= rays.origin[per_vertex]
+    return Pairs(corners, rays.direction, instance, rows[3], corner_rows)
+
+
+def likely(pairs: Pairs, wanted: Array) -> tuple[Array, Pairs]:
+    """The `wanted` of (k, n) pairs that are not clear misses, in one list, and their rays."""
+    rough = triangle.edge_weights(*triangle.shear(pairs.corners, pairs.direction))
+    kept = (triangle.may_cover(rough) & wanted).reshape(-1).nonzero()[0]
+    ray = kept - kept // len(pairs.instance) * len(pairs.instance)
+    return ray, Pairs(
+        pairs.corners.reshape(3, 3, -1).take(kept, axis=2),
+        pairs.direction.take(ray, axis=1),
+        pairs.instance[ray],
+        pairs.triangle.reshape(-1)[kept],
+        pairs.corner_row.reshape(-1)[kept],
+    )
 
 
 def sure_weights(x: Array, y: Array) -> Array:
@@ -61,26 +84,11 @@ def sure_weights(x: Array, y: Array) -> Array:
     return weights
 
 
-def cross(
-    level: MeshLevel,
-    corner_rows: Array,
-    wanted: Array | bool,
-    instance: Array,
-    rays: Aligned,
-    goal: Goal,
-) -> tuple[Array, Crossings]:
-    """Where the lines of n rays cross the `wanted` of their (k, n) triangles, and which rays."""
-    corners, index = gather_corners(level, corner_rows, rays)
-    rough = triangle.edge_weights(*triangle.shear(corners, rays.direction))
-    pair = (triangle.may_cover(rough) & wanted).reshape(-1).nonzero()[0]
-    which = pair - pair // len(instance) * len(instance)
-
-    corners = corners.reshape(3, 3, -1).take(pair, axis=2)
-    direction = rays.direction.take(which, axis=1)
-    weights = sure_weights(*triangle.shear(corners, direction))
-    t, total, front = triangle.distance(corners, direction, weights, ARRAYS)
-    counts = triangle.covers(weights)
-    t[~(counts & front if goal.cull_backfaces else counts)] = np.nan
-    key = key_of(instance[which], index.reshape(-1)[pair])
-    row = corner_rows.reshape(-1)[pair]
-    return which, Crossings(t, key, row, weights[1] / total, weights[2] / total)
+def cross(pairs: Pairs, goal: Goal) -> Crossings:
+    """Where the line of each pair's ray crosses its triangle. Elsewhere t is NaN."""
+    weights = sure_weights(*triangle.shear(pairs.corners, pairs.direction))
+    t, total, front = triangle.distance(pairs.corners, pairs.direction, weights, ARRAYS)
+    crosses = triangle.covers(weights)
+    t[~(crosses & front if goal.cull_backfaces else crosses)] = np.nan
+    key = key_of(pairs.instance, pairs.triangle)
+    return Crossings(t, key, pairs.corner_row, weights[1] / total, weights[2] / total)

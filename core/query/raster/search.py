@@ -10,7 +10,7 @@ from ...bvh.two_level import TwoLevelBVH
 from ..found import Found, Goal
 from ..rays import Rays
 from ..scalar import Tables, Walk
-from ..triangles import aligned_rays, cross
+from ..triangles import aligned_rays, cross, pair_up
 from .placed import BATCH, Placed, Sight
 from .spans import Grid, may_cover, spans_of
 from .view import View, views_of
@@ -36,7 +36,7 @@ def rasterise(
     for view in views_of(rays, queue):
         if len(view.ray) < FEWEST_RAYS // 8:
             continue
-        sight = Sight(bvh, view, np.bitwise_or.reduce(rays.mask[view.ray]))
+        sight = Sight(bvh, view, np.bitwise_or.reduce(rays.mask))
         placed = max(sight.triangle_counts.sum(), sight.vertex_counts.sum())
         if placed > min(MOST_PLACED, 256 * len(view.ray)):
             continue
@@ -126,12 +126,10 @@ class Raster:
         bvh, rays, goal = self.bvh, self.rays, self.goal
         for part in chunks(len(dots), 12288):
             dot, instance, ray = dots[part], instances[part], self.ray[dots[part]]
-            seen = bvh.live_masks[instance] & rays.mask[ray] != 0
             aligned = aligned_rays(bvh, rays, ray, instance)
-            which, crossings = cross(
-                bvh.mesh_level, rows[None, part], seen, instance, aligned, goal
-            )
-            ray, dot = ray[which], dot[which]
+            crossings = cross(pair_up(bvh.mesh_level, rows[part], instance, aligned), goal)
+            if rays.mask.strides[0]:  # one mask for all has already chosen the instances
+                crossings.t[bvh.live_masks[instance] & rays.mask[ray] == 0] = np.nan
             won = self.found.offer(goal, ray, crossings, rays.t_min[ray])
             if goal.kind == "any":
                 self.far[dot[won]] = -np.inf
