@@ -4,7 +4,7 @@
 """
 
 from array import array
-from collections.abc import Iterable
+from functools import partial
 from math import copysign, inf
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from .found import NO_KEY, Crossings, Goal, beats, in_front, key_of
 from .rays import Rays
 
 _unpack_planes = nodes.ROW_PLANES.unpack_from
+_float32: Any = partial(array, "f")
 
 
 class BoxTest(NamedTuple):
@@ -50,6 +51,7 @@ class Tables:
     """The BVH through memoryviews, which give floats several times faster than NumPy does."""
 
     def __init__(self, bvh: TwoLevelBVH) -> None:
+        self._bvh = bvh
         forest, level = bvh.forest, bvh.mesh_level
         self.rows: Any = forest.rows.data
         self.links: Any = nodes.links_of(forest.rows).data
@@ -60,6 +62,9 @@ class Tables:
         self.tree_of: Any = bvh.tree_of.data
         self.anchors: Any = forest.anchor.reshape(-1).data
         self.headers: Any = forest.arena.start.data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tables, (self._bvh,)  # memoryviews cannot be pickled
 
     def frame(self, instance: int) -> Vector:
         return self.frames[12 * instance : 12 * instance + 12].tolist()
@@ -249,12 +254,8 @@ class Walk:
 
     def _test_leaf(self, slot: int, link: int, origin: Vector, direction: Vector) -> None:
         i, j, k = triangle.RAY_AXES[triangle.longest_axis(direction)]
-        ox, oy, oz, heading = (
-            origin[i],
-            origin[j],
-            origin[k],
-            (direction[i], direction[j], direction[k]),
-        )
+        ox, oy, oz = origin[i], origin[j], origin[k]
+        heading = direction[i], direction[j], direction[k]
         corners, vertices, first = self.tables.corners, self.tables.vertices, nodes.leaf_first(link)
         for row in range(first, first + nodes.leaf_count(link)):
             self.triangle_tests += 1
@@ -262,8 +263,8 @@ class Walk:
             p = vertices[a + i] - ox, vertices[a + j] - oy, vertices[a + k] - oz
             q = vertices[b + i] - ox, vertices[b + j] - oy, vertices[b + k] - oz
             r = vertices[c + i] - ox, vertices[c + j] - oy, vertices[c + k] - oz
-            crossing = self._cross(row, p, q, r, heading)
-            accepted = crossing is not None and beats(*crossing[:2], *self.best[:2])
+            crossing, best = self._cross(row, p, q, r, heading), self.best
+            accepted = crossing is not None and beats(crossing.t, crossing.key, best.t, best.key)
             if self.log is not None:
                 t = crossing and crossing.t
                 self.log.append(TriangleTest(self.space, slot, row, t, accepted, self.best.t))
@@ -297,7 +298,3 @@ class Walk:
             return None
         key = key_of(self.space, self.tables.corners[4 * row + 3])
         return Crossings(t, key, row, weights[1] / total, weights[2] / total)
-
-
-def _float32(values: Iterable[float]) -> "array[float]":
-    return array("f", values)

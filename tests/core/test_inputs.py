@@ -1,5 +1,6 @@
 """What callers may pass, and the errors for what they may not."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -105,6 +106,13 @@ def test_any_numeric_type_and_layout_gives_the_same_hits():
         assert (
             scene.cast(origins.astype(kind)[::2], np.array(DOWN, kind), np.int8(0)).t == 4
         ).all()
+
+
+def test_a_scene_can_be_pickled_and_then_goes_its_own_way():
+    scene = Scene([cube()])
+    copy = pickle.loads(pickle.dumps(scene))
+    copy.update(transforms=[placed((0, 0, 1))])
+    assert (scene.nearest(ABOVE, DOWN).t, copy.nearest(ABOVE, DOWN).t) == (4, 3)
 
 
 def test_all_64_mask_bits_work():
