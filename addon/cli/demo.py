@@ -81,7 +81,7 @@ def _draw(rs: "RayScene", folder: Path) -> None:
 
     view, ray_file, heat_file = rs.view(), folder / "ray.png", folder / "heatmap.png"
     heat = HeatMap(view, CAMERA)
-    for _ in heat.refine(rs, seconds=1.0):
+    for _ in heat.refine(rs):
         pass
     try:
         ray = view.rays_through(view.width / 2, view.height / 2)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 from ...core import BUILDERS, Scene
@@ -25,9 +24,10 @@ class Trial:
 def compare_builders(
     scene: Scene, rays: Rays, mask: int | None = None
 ) -> Iterator[tuple[Trial, float]]:
-    """Each trial as it is made, with the share done. The scene's own leaf size is among them."""
+    """Each leaf size of the scene's builder, then the other builders, with the share done."""
     contents, masks = (scene.meshes, scene.mesh_index, scene.transforms), scene.masks
-    choices = list(product(BUILDERS, sorted({*LEAF_SIZES, scene.leaf_size})))
+    choices = [(scene.builder, size) for size in sorted({*LEAF_SIZES, scene.leaf_size})]
+    choices += [(builder, scene.leaf_size) for builder in BUILDERS if builder != scene.builder]
     for done, (builder, leaf_size) in enumerate(choices, 1):
         started = time.perf_counter()
         candidate = Scene(*contents, builder=builder, leaf_size=leaf_size, masks=masks)

@@ -35,6 +35,7 @@ class HeatMap:
     ) -> None:
         self.view, self.mask, self.lights = view, mask, lights
         self.measured = 0  # pixels
+        self.pace = 1.0  # seconds that one cast should take. Longer casts trace more rays a second
         padded = [-(-side // _COARSEST) * _COARSEST for side in (view.height, view.width)]
         self._blocks = np.zeros((3, *padded), np.int32)
         self._sums = np.zeros(3, np.int64)
@@ -56,8 +57,8 @@ class HeatMap:
         """The coarsest pass is done, so there is a picture to show."""
         return self.measured >= self._blocks[0].size // _COARSEST**2
 
-    def refine(self, rs: RayScene, seconds: float) -> Iterator[float]:
-        """Measure every pixel once, yielding the share done after each cast of about `seconds`."""
+    def refine(self, rs: RayScene) -> Iterator[float]:
+        """Measure every pixel once, yielding the share done after each cast."""
         size = _FIRST_BATCH
         for stride, rows, columns in self._passes():
             while len(rows):
@@ -68,7 +69,7 @@ class HeatMap:
                     yield self.share
                     started = time.perf_counter()
                 if len(y) == size:
-                    size = max(int(size * min(seconds / slowest, 2.0)), _LEAST_BATCH)
+                    size = max(int(size * min(self.pace / slowest, 2.0)), _LEAST_BATCH)
 
     def values(self, metric: str) -> Array:
         first, *others = (self.counts[row] for row in METRICS[metric][1])
@@ -80,14 +81,23 @@ class HeatMap:
     def automatic_top(self, metric: str) -> int:
         """A round number for the top of the colour range."""
         values = self.values(metric).ravel()
-        top = np.percentile(values[:: len(values) // _RANGE_SAMPLES + 1], _TOP_PERCENTILE)
+        values = values[:: len(values) // _RANGE_SAMPLES + 1]
+        busy = values[values > values.min()]  # a wide sky should not set the range
+        top = np.percentile(busy if len(busy) else values, _TOP_PERCENTILE)
         unit = 2 * 10 ** max(int(np.log10(max(top, 1))) - 1, 0)
         return max(int(np.ceil(top / unit)), 1) * unit
 
-    def worst(self, metric: str) -> list[tuple[int, int]]:
-        """(x, y) of the costliest pixels, one at most from each block, so that they differ."""
-        planes = self._blocks[list(METRICS[metric][1])].sum(axis=0)
-        planes[self.view.height :] = planes[:, self.view.width :] = 0
+    def worst(self, metric: str, within: Sequence[float] = (0, 0, 1, 1)) -> list[tuple[int, int]]:
+        """(x, y) of the costliest pixels, one at most from each block, so that they differ.
+
+        `within` is (left, bottom, right, top), where the image spans 0 to 1.
+        """
+        left, bottom, right, top = within
+        height, width = self.view.height, self.view.width
+        rows = slice(round((1 - top) * height), round((1 - bottom) * height))
+        columns = slice(round(left * width), round(right * width))
+        planes = np.zeros_like(self._blocks[0])
+        planes[rows, columns] = self.values(metric)[rows, columns]
         across = planes.shape[1] // _COARSEST
         blocks = planes.reshape(-1, _COARSEST, across, _COARSEST).swapaxes(1, 2)
         blocks = blocks.reshape(-1, _COARSEST**2)

@@ -14,7 +14,7 @@ from .ray import RayReport
 
 _TURNS = np.radians([65, -65, 40, -40, 100, -100])  # from the ray's own heading, best first
 _TILTS = np.radians([22, 40, 8, 65])
-_MARGIN = 1.2
+_MARGIN = 1.12
 
 
 def side_view(scene: Scene, report: RayReport, width: int, height: int, half_width: float) -> View:
@@ -46,14 +46,22 @@ def side_view(scene: Scene, report: RayReport, width: int, height: int, half_wid
 
 
 def _points_of_interest(scene: Scene, report: RayReport) -> Array:
-    """The ray's start, its hit, its end and its blockers. A long run-up is left out."""
+    """The ray's start, its hit, its end, its blockers and what it hit, but no long run-up."""
     ray, trace = report.ray, report.trace
     start = ray.t_min
     if trace.steps and (root := trace.steps[0]).outcome == "entered":
         start = max(start, root.enter - math.dist(root.box_min, root.box_max) / 2)
     points = [ray.at(start), ray.at(trace.hit.t) if trace.hit else report.end, report.end]
     points += [path.blocked_at for path in report.shadows if path.blocked_at is not None]
+    if trace.hit:
+        low, high = (corner[trace.hit.instance] for corner in scene.instance_bounds())
+        if math.dist(low, high) < 1.5 * (trace.hit.t - start):  # unlike a floor, it fits the view
+            points += list(_corners(low, high))
     return np.array(points)
+
+
+def _corners(low: Array, high: Array) -> Array:
+    return np.array(list(product(*zip(low, high, strict=True))))
 
 
 def from_outside(view: View, bounds: tuple[Array, Array] | None) -> View:
@@ -64,8 +72,7 @@ def from_outside(view: View, bounds: tuple[Array, Array] | None) -> View:
     if view.clip_start >= 0:
         return view
     low, high = bounds or (view.matrix[:3, 3] - 1, view.matrix[:3, 3] + 1)
-    corners = np.array(list(product(*zip(low, high, strict=True))))
-    nearest = view.depth(corners).min() - math.dist(low, high) / 4
+    nearest = view.depth(_corners(low, high)).min() - math.dist(low, high) / 4
     start = float(np.clip(nearest, view.clip_start, 0.0))
     matrix = view.matrix.copy()
     matrix[:3, 3] -= start * matrix[:3, 2]

@@ -12,17 +12,19 @@ from ...core.arrays import Array
 Color: TypeAlias = tuple[float, float, float]
 
 _IS_HIGH = np.array(list(product((False, True), repeat=3)))
-_BOX_EDGES = np.array([(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a & bit], "i4")
-
-
-_BOX_SIDES = np.array(
-    [
+# By the number of corners. Each bit of a box corner's index says low or high on one axis.
+_EDGES = {
+    3: [(0, 1), (1, 2), (2, 0)],
+    8: [(corner, corner | bit) for bit in (1, 2, 4) for corner in range(8) if not corner & bit],
+}
+_FACES = {
+    3: [(0, 1, 2)],
+    8: [
         (side, side | edge, side | a | b)
         for a, b, c in ((1, 2, 4), (2, 4, 1), (4, 1, 2))
         for side, edge in product((0, c), (a, b))
     ],
-    "i4",
-)
+}
 
 
 class Shape(NamedTuple):
@@ -82,34 +84,28 @@ def box_corners(low: ArrayLike, high: ArrayLike) -> Array:
     return np.where(_IS_HIGH, np.reshape(high, (-1, 1, 3)), np.reshape(low, (-1, 1, 3)))
 
 
-def boxes(corners: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
-    return _repeated(corners, _BOX_EDGES, color, alpha, width)
+def edges(corners: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
+    """Of (n, 8, 3) boxes or (n, 3, 3) triangles."""
+    return _repeated(corners, _EDGES[corners.shape[1]], color, alpha, width)
 
 
-def box_sides(corners: Array, color: Color, alpha: float) -> Shape:
-    return _repeated(corners, _BOX_SIDES, color, alpha, 1.0)
-
-
-def outlines(triangles: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
-    return _repeated(triangles, np.array([(0, 1), (1, 2), (2, 0)], "i4"), color, alpha, width)
-
-
-def faces(triangles: Array, color: Color, alpha: float) -> Shape:
-    return _repeated(triangles, np.array([(0, 1, 2)], "i4"), color, alpha, 1.0)
+def faces(corners: Array, color: Color, alpha: float) -> Shape:
+    return _repeated(corners, _FACES[corners.shape[1]], color, alpha, 1.0)
 
 
 def segments(ends: ArrayLike, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
     pairs = np.reshape(ends, (-1, 2, 3))
-    return _repeated(pairs, np.array([(0, 1)], "i4"), color, alpha, width)._replace(outlined=True)
+    return _repeated(pairs, [(0, 1)], color, alpha, width)._replace(outlined=True)
 
 
 def dashes(start: Array, end: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:
     return segments(np.linspace(start, end, 32), color, alpha, width)
 
 
-def _repeated(items: Array, pattern: Array, color: Color, alpha: float, width: float) -> Shape:
+def _repeated(items: Array, pattern: ArrayLike, color: Color, alpha: float, width: float) -> Shape:
     """The same pattern of indices over each item's own points."""
     count, size, _ = items.shape
-    indices = np.arange(0, count * size, size, dtype=np.int32)[:, None, None] + pattern
+    firsts = np.arange(0, count * size, size, dtype=np.int32)
+    indices = firsts[:, None, None] + np.array(pattern, np.int32)
     points = np.ascontiguousarray(items, np.float32).reshape(-1, 3)
-    return Shape(points, indices.reshape(-1, pattern.shape[1]), color, alpha, width)
+    return Shape(points, indices.reshape(-1, indices.shape[2]), color, alpha, width)

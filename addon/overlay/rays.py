@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core import Step, Trace
 from ...core.arrays import Array
+from ...core.sampling.rays import lengths
 from ..inspector import explain
 from ..inspector.ray import RayReport, ShadowPath
 from . import drawing, palette
@@ -19,6 +20,7 @@ _LEVEL_NAMES = {"top": "Top level", "mesh": "Mesh level"}
 _ALPHA = {"missed": 0.6, "cut_off": 0.8, "entered": 0.9, "hit": 1.0}  # in the order of drawing
 _EARLIER = 0.45  # how much of its alpha a step keeps once the walk has passed it
 _TOP_LEVEL = 0.7  # and a top-level box, whose long edges would else drown the mesh level
+_FILL, _FILLED_SIZE = 0.35, 0.3  # a face's alpha, and its largest size over its distance
 _ORDER_SHADES = 24
 _NORMAL_LENGTH = 0.06  # of the ray's length
 
@@ -79,16 +81,19 @@ def _add_tests(result: Drawing, trace: Trace, style: Style, stop: int) -> None:
         _, in_mesh, outcome, color = key
         alpha = _ALPHA[outcome] * (_EARLIER if stop else 1.0) * (1.0 if in_mesh else _TOP_LEVEL)
         width = 1.5 if in_mesh and outcome != "missed" else 1.0
-        result.shapes += _test_shapes(world_corners(trace, groups[key]), color, alpha, width)
+        corners = world_corners(trace, groups[key])
+        if corners.shape[1] == 3:
+            result.shapes += _fills(corners, trace, color, alpha)
+        result.shapes.append(drawing.edges(corners, color, alpha, width))
     if trace.steps:
         result.legends.append(legend)
 
 
-def _test_shapes(corners: Array, color: Color, alpha: float, width: float) -> list[Shape]:
-    if corners.shape[1] == 8:
-        return [drawing.boxes(corners, color, alpha, width)]
-    filled = drawing.faces(corners, color, 0.35 * alpha)
-    return [filled, drawing.outlines(corners, color, alpha, width)]
+def _fills(corners: Array, trace: Trace, color: Color, alpha: float) -> list[Shape]:
+    """A tint for what looks small from the ray's origin. Anything larger would flood the view."""
+    sizes = np.ptp(corners, axis=1).max(axis=1)
+    small = sizes < _FILLED_SIZE * lengths(corners.mean(axis=1) - trace.origin)
+    return [drawing.faces(corners[small], color, _FILL * alpha)] if small.any() else []
 
 
 def _colors(trace: Trace, style: Style, stop: int) -> tuple[list[Color], Legend]:
@@ -160,10 +165,8 @@ def _add_current(result: Drawing, trace: Trace, number: int, report: RayReport) 
     step = trace.steps[number - 1]
     color = palette.OUTCOMES[step.outcome]
     corners = world_corners(trace, [step])
-    shapes = _test_shapes(corners, color, 1.0, 3.0)
-    if step.kind == "box":
-        shapes.insert(0, drawing.box_sides(corners, color, 0.1))
-    result.shapes += [shape._replace(outlined=True) for shape in shapes]
+    result.shapes += _fills(corners, trace, color, 0.4 if step.kind == "box" else 1.0)
+    result.shapes.append(drawing.edges(corners, color, width=3)._replace(outlined=True))
     if step.outcome != "missed":
         ends = np.add(trace.origin, np.outer([step.enter, step.exit], trace.direction))
         result.shapes.append(drawing.segments(ends, color, width=4))

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import bpy
 
 from .regions import redraw
+from .widgets import hint
 
 Steps: TypeAlias = Generator[float, None, None]  # yields the share of the work that is done
 
@@ -122,7 +123,7 @@ def _draw_status(header: Any, _context: Any) -> None:
     row = header.layout.row()
     row.ui_units_x = 12
     draw_progress(row)
-    header.layout.label(text="Stop", icon="EVENT_ESC")
+    hint(header.layout, "EVENT_ESC", "Stop")
 
 
 def clear_status() -> None:

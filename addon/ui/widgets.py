@@ -26,6 +26,15 @@ def fact(layout: Any, name: str, value: str, icon: str = "NONE") -> None:
     split.label(text=value, icon=icon, translate=False)
 
 
+def hint(layout: Any, icon: str, text: str) -> None:
+    """A key and what it does, for the status bar."""
+    row = layout.row(align=True)
+    row.label(text="", icon=icon)
+    row.separator(factor=1.4 if icon == "EVENT_ESC" else 0.2)  # that icon overflows its place
+    row.label(text=text)
+    row.separator(factor=2)
+
+
 def cells(layout: Any, texts: Sequence[str]) -> None:
     """Right-aligned columns of equal width."""
     row = layout.split(align=True)

@@ -6,7 +6,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import addon_utils
 import pytest
 
 from support.blender import run_python
@@ -35,14 +34,10 @@ bpy.ops.raylens.build()  # and exit in mid-session
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    path = tmp_path_factory.mktemp("dist") / "raylens.zip"
-    packer = next(p for root in addon_utils.paths() for p in Path(root).rglob("blender_ext.py"))
-    for arguments in (
-        ["build", "--source-dir", CHECKOUT, "--output-filepath", path],
-        ["validate", path],
-    ):
-        subprocess.run([sys.executable, packer, *arguments], check=True, timeout=120)
-    return path
+    folder = tmp_path_factory.mktemp("dist")
+    command = [sys.executable, CHECKOUT / "tools" / "build_extension.py", folder]
+    subprocess.run(command, check=True, timeout=120)
+    return next(folder.glob("*.zip"))
 
 
 def test_the_zip_holds_only_what_runs(archive):

@@ -23,7 +23,7 @@ def test_a_refined_heat_map_equals_one_cast_of_every_pixel(size, shadows):
     with RayScene() as rs:
         view = rs.view(None, *size)
         heat = HeatMap(view, CAMERA, rs.lights if shadows else None)
-        shares = list(heat.refine(rs, seconds=0.01))
+        shares = list(heat.refine(rs))
         found = rs.cast_camera(view, count=True)
         found = rs.shadows(found, rs.lights[0], count=True) if shadows else found
     counts = [found.box_tests, found.triangle_tests, found.instance_entries]
@@ -95,7 +95,7 @@ def test_filters_choose_the_boxes_under_any_colouring(report, color_by):
 
 def test_a_box_has_twelve_edges_and_six_sides():
     corners = drawing.box_corners((0, 0, 0), (1, 2, 3))
-    lines, sides = drawing.boxes(corners, (1, 1, 1)), drawing.box_sides(corners, (1, 1, 1), 1)
+    lines, sides = drawing.edges(corners, (1, 1, 1)), drawing.faces(corners, (1, 1, 1), 1)
     assert sorted(np.ptp(lines.points[lines.indices], axis=1).sum(axis=1)) == sorted([1, 2, 3] * 4)
     a, b, c = sides.points[sides.indices].transpose(1, 0, 2)
     assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == 22

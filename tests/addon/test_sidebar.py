@@ -191,8 +191,10 @@ def test_heat_map_of_the_camera_and_its_worst_ray(empty_scene, tmp_path):
 
 def test_a_compared_builder_can_be_taken_into_use(empty_scene):
     sphere(subdivisions=3)
+    empty_scene.raylens.builder = "sah"
     ops.compare()
     trials = {(t.builder, t.leaf_size): t for t in session.active.trees.comparison.trials}
+    assert {builder for builder, _ in trials} == {"cluster", "sah", "midpoint"}
     assert trials["sah", 1].triangle_tests < trials["sah", 8].triangle_tests
     assert trials["sah", 1].box_tests > trials["sah", 8].box_tests
     ops.use_builder(builder="sah", leaf_size=8)

@@ -72,12 +72,12 @@ class RAYLENS_OT_worst_ray(_OnHeatMap, Operator):
         heat, settings = state.heat, context.scene.raylens
         state.refresh()
         heat.finish(settings)
-        worst = heat.map.worst(settings.heat_metric) if heat.map else []
-        if heat.map is None or not worst:
+        worst = heat.worst(settings.heat_metric, state.viewport())
+        if not worst:
             self.report({"INFO"}, heat.problem or "No ray in the heat map took any such test")
             return {"CANCELLED"}
         heat.rank = min(max(heat.rank + self.offset, 1), len(worst))
-        pick_measured(state, context, heat.map.ray(*worst[heat.rank - 1]))
+        pick_measured(state, context, worst[heat.rank - 1])
         state.refresh()
         return {"FINISHED"}
 

@@ -11,6 +11,7 @@ from .. import regions, session
 from ..session import Session
 from ..state.shared import current_view
 from ..stepped import Stepped, Steps, clear_status, scene_in_use
+from ..widgets import hint
 from .trees import EMPTY
 
 _STEP_KEYS = {"LEFT_BRACKET": "PREVIOUS", "RIGHT_BRACKET": "NEXT"}
@@ -197,7 +198,6 @@ class Tool:
     def _draw_status(self, header: Any, context: Any) -> None:
         live = context.window_manager.raylens.live
         leave = "Close Heat Map" if self._state.heat.on else "Leave"
-        layout = header.layout
         for icon, text in (
             ("MOUSE_LMB", "Pin Ray" if live else "Pick Ray"),
             ("MOUSE_MMB", "Navigate"),
@@ -206,8 +206,7 @@ class Tool:
             ("NONE", "[  ]  Step"),
             ("EVENT_ESC", leave),
         ):
-            layout.label(text=text, icon=icon)
-            layout.separator()
+            hint(header.layout, icon, text)
 
 
 CLASSES = (RAYLENS_OT_pick,)

@@ -48,7 +48,7 @@ class RAYLENS_OT_clear(Operator):
 class RAYLENS_OT_compare(Stepped, Operator):
     bl_idname = "raylens.compare"
     bl_label = "Compare Builders"
-    bl_description = "Build the scene with each builder and leaf size, and cast this view's rays"
+    bl_description = "Try other builders and leaf sizes on the rays of this view"
 
     def steps(self, context: Any) -> Steps:
         yield from (0.0 for _ in session.prepare(context))

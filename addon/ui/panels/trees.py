@@ -119,7 +119,6 @@ def _draw_comparison(layout: Any, comparison: Comparison, in_use: tuple[str, int
     names = {key: name for key, name, _ in BUILDERS}
     column = layout.column(align=True)
     heading = column.split(factor=0.14, align=True)
-    heading.active = False
     heading.label(text="Leaf")
     cells(heading, ["Build", "SAH", "Box", "Tri"])
     for builder, trials in groupby(comparison.trials, lambda trial: trial.builder):

@@ -11,7 +11,7 @@ from ...inspector.views import frame_within, scaled
 from ...overlay.heat import heat_image
 from ...overlay.painter import HeatPainter
 from ...scene import CAMERA, RayScene
-from ..regions import Viewport, region_view
+from ..regions import Viewport, region_view, uncovered
 from ..stepped import SLICE, sentence
 from .shared import Inputs, chosen_lights, current_view, lighting
 
@@ -46,7 +46,7 @@ class HeatState:
             self.problem, inputs, fresh = sentence(error), (), None
         if self._measured.differ(*inputs):
             self.map, self.rank = fresh, 0
-            self._work = fresh.refine(rs, _CAST) if fresh else None
+            self._work = fresh.refine(rs) if fresh else None
         self._paint(settings)
 
     def advance(self, rs: RayScene, settings: Any, viewport: Viewport | None) -> bool:
@@ -58,6 +58,7 @@ class HeatState:
             return True
         if self._work is None or self.map is None or now < self._moved + _SETTLE:
             return False
+        self.map.pace = _CAST
         for _ in self._work:
             # During playback a map gets one slice, in which it should become a picture.
             if time.monotonic() >= now + (_CAST / 2 if self.map.covered else SLICE):
@@ -69,6 +70,8 @@ class HeatState:
         return True
 
     def finish(self, settings: Any) -> None:
+        if self.map is not None:
+            self.map.pace = 1.0
         for _ in self._work or ():
             pass
         self._work = None
@@ -83,6 +86,19 @@ class HeatState:
         if viewport.region.data.view_perspective != "CAMERA":
             return None
         return frame_within(self.map.view, region_view(viewport.region))
+
+    def worst(self, metric: str, viewport: Viewport | None) -> list[Ray]:
+        """The costliest rays, leaving out those that a sidebar or a header hides."""
+        if self.map is None:
+            return []
+        within = [0.0, 0.0, 1.0, 1.0]
+        if viewport is not None and self._eye is not None:
+            region = viewport.region
+            sides = zip(
+                uncovered(viewport.area, region), (region.width, region.height) * 2, strict=True
+            )
+            within = [side / size for side, size in sides]
+        return [self.map.ray(x, y) for x, y in self.map.worst(metric, within)]
 
     def ray_at(self, viewport: Viewport, x: int, y: int) -> Ray | None:
         """The measured ray under a pixel of the region, if the map is there."""
