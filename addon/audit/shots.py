@@ -15,7 +15,7 @@ from ..limits import LAST_FRAME
 from ..scene import BOUNCE, CAMERA, SHADOW, RayScene, Skipped, at_frames
 from ..scene.cameras import image_size
 from ..scene.skipped import NON_FINITE_TRANSFORM
-from .names import objects_by_name
+from .names import names_by_uid
 
 
 class Take(NamedTuple):
@@ -31,7 +31,6 @@ class Take(NamedTuple):
 class ShotReader:
     def __init__(self, rs: RayScene, view_layer: Any, settings: Settings) -> None:
         self._rs, self._view_layer, self._settings = rs, view_layer, settings
-        self._names = {obj.session_uid: name for name, obj in objects_by_name().items()}
 
     @contextmanager
     def takes(self, frames: Sequence[int] | None) -> Iterator[Iterator[Take]]:
@@ -72,15 +71,17 @@ class ShotReader:
 
         The viewport's graph is asked, since a render's is made afresh for every frame.
         """
+        self._view_layer.update()
+        names = names_by_uid()
         return {
-            self._names[obj.original.session_uid]: obj.data.session_uid
+            names[obj.original.session_uid]: obj.data.session_uid
             for obj in self._view_layer.depsgraph.objects
             if obj.type == "MESH"
         }
 
     def _read(self, frame: int, reevaluated: frozenset[str] = frozenset()) -> Take:
-        rs, names = self._rs, self._names
-        snapshot, skipped, notes = rs.snapshot, rs.skipped, list[str]()
+        rs = self._rs
+        snapshot, skipped, names, notes = rs.snapshot, rs.skipped, names_by_uid(), list[str]()
         # The snapshot shares all meshes that are equal. Here they are as Blender stores them.
         stored = {data: index for index, data in enumerate({p.data: 0 for p in snapshot.parts})}
         part_mesh = np.array([stored[part.data] for part in snapshot.parts], np.int64)

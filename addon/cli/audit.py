@@ -100,7 +100,7 @@ def _one_by_one(
             with progress:
                 measured = _measure(path, args, settings, partial(show, done, printable(path.name)))
             yield path, [measured]
-        except (ValueError, OSError, MemoryError) as error:
+        except (ValueError, OSError, MemoryError, RuntimeError) as error:  # the last is Blender's
             yield path, error
 
 

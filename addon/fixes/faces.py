@@ -8,9 +8,8 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.audit.shapes import Shape
-from ..scene.meshes import MeshReader
+from ..scene.meshes import MeshReader, values_of
 from .guards import Refusal
-from .likeness import values_of
 
 
 def read_shape(obj: Any) -> tuple[Shape, Array]:
@@ -41,8 +40,8 @@ def select_faces(objects: Sequence[Any], rule: str) -> int:
 
 
 def _select(mesh: Any, faces: Array) -> None:
-    corners = np.repeat(faces, values_of(mesh.polygons, "loop_total", np.int32, 1)[:, 0])
+    corners = np.repeat(faces, values_of(mesh.polygons, "loop_total", np.int32))
     mesh.polygons.foreach_set("select", faces)
     for items, index in ((mesh.vertices, "vertex_index"), (mesh.edges, "edge_index")):
-        used = values_of(mesh.loops, index, np.int32, 1)[corners, 0]
+        used = values_of(mesh.loops, index, np.int32)[corners]
         items.foreach_set("select", np.bincount(used, minlength=len(items)) > 0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Array
+from ..scene.meshes import values_of
 
 # The property, type and width of each kind of attribute's values.
 _VALUES: dict[str, tuple[str, type, int]] = {
@@ -26,12 +26,6 @@ _EDITOR_STATE = (".select", ".hide", ".vs.", ".es.", ".pn.", ".uv_select")
 _RENDER_FLAGS = ("is_holdout", "is_shadow_catcher", "pass_index", "lightgroup", "hide_render")
 
 
-def values_of(items: Any, name: str, dtype: type, width: int) -> Array:
-    values: Array = np.empty(len(items) * width, dtype)
-    items.foreach_get(name, values)
-    return values.reshape(-1, width)
-
-
 def mesh_signature(obj: Any, *, placed: bool = False) -> tuple[Any, ...]:
     """Equal for meshes that could stand in for each other. `placed` leaves out the positions."""
     mesh, digest = obj.data, hashlib.sha256()
@@ -44,7 +38,7 @@ def mesh_signature(obj: Any, *, placed: bool = False) -> tuple[Any, ...]:
         values = values_of(attribute.data, *_VALUES[kind])
         if values.any() or name not in ("material_index", "sharp_face", "sharp_edge"):
             digest.update(f"{name} {kind} {attribute.domain}".encode() + values.tobytes())
-    digest.update(values_of(mesh.polygons, "loop_start", np.int32, 1).tobytes())
+    digest.update(values_of(mesh.polygons, "loop_start", np.int32).tobytes())
     if mesh.has_custom_normals:
         digest.update(values_of(mesh.corner_normals, "vector", np.float32, 3).tobytes())
     if obj.vertex_groups:

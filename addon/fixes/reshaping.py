@@ -9,9 +9,10 @@ from mathutils import Matrix
 
 from ...core.arrays import Array
 from ...core.audit.schema import Case
+from ..scene.meshes import values_of
 from .faces import read_shape
 from .guards import Guards, refuse_if
-from .likeness import default_layers, object_signature, values_of
+from .likeness import default_layers, object_signature
 
 _MOST_NEW_OBJECTS = 10_000
 _EVEN_SCALE = 1e-5  # a few float32 roundings
@@ -109,8 +110,8 @@ def _joining_signature(obj: Any) -> tuple[Any, ...]:
 
 def _keep_faces(mesh: Any, kept: Array, *, keep_loose: bool) -> None:
     """Clusters share no vertex, so deleting vertices leaves each corner's data as it was."""
-    corners = np.repeat(kept, values_of(mesh.polygons, "loop_total", np.int32, 1)[:, 0])
-    vertex = values_of(mesh.loops, "vertex_index", np.int32, 1)[:, 0]
+    corners = np.repeat(kept, values_of(mesh.polygons, "loop_total", np.int32))
+    vertex = values_of(mesh.loops, "vertex_index", np.int32)
     doomed = np.full(len(mesh.vertices), not keep_loose)
     doomed[vertex] = ~corners
     builder = bmesh.new()

@@ -10,8 +10,9 @@ from ...core.arrays import Array
 from ...core.audit.schema import Case
 from ...core.audit.twins import tolerance_of
 from ...core.audit.wording import listed
+from ..scene.meshes import values_of
 from .guards import Guards, Refusal, refuse_if
-from .likeness import mesh_signature, object_signature, values_of
+from .likeness import mesh_signature, object_signature
 
 
 def link(objects: list[Any], _case: Case, guards: Guards) -> None:

@@ -28,14 +28,15 @@ CACHE_BYTES = 2**20
 
 class Weights(NamedTuple):
     triangle: float  # a triangle test, in box tests
-    entry: float  # taking a ray into an instance
+    shared_entry: float  # taking a ray into one of several instances of a mesh
+    single_entry: float  # and into a mesh's only one, which a renderer can transform beforehand
     memory: float  # how much slower all of it is for each doubling of the memory reached
 
     def slowdown(self, reached_bytes: float) -> float:
         return 1.0 + self.memory * math.log2(1.0 + reached_bytes / CACHE_BYTES)
 
 
-WEIGHTS = Weights(triangle=1.0, entry=7.0, memory=0.06)
+WEIGHTS = Weights(triangle=0.75, shared_entry=16.0, single_entry=3.0, memory=0.16)
 
 
 class Batch(NamedTuple):
@@ -115,17 +116,28 @@ class Work:
         meshes = np.unique(layout.mesh_index[entered])
         return int(layout.mesh_bytes[meshes].sum() + INSTANCE_BYTES * entered.sum())
 
-    def _price(self, boxes: Array, triangles: Array, entries: Array | int) -> Array:
-        tests = boxes + WEIGHTS.triangle * triangles + WEIGHTS.entry * entries
+    @cached_property
+    def into_shared(self) -> Array:
+        """(visits,) bool: the mesh has other instances too."""
+        return (self.layout.users > 1)[self.layout.mesh_index][self.visits.instance]
+
+    @property
+    def _entry_weights(self) -> Array:
+        return np.where(self.into_shared, WEIGHTS.shared_entry, WEIGHTS.single_entry)
+
+    def _price(self, boxes: Array, triangles: Array, entries: Array) -> Array:
+        tests = boxes + WEIGHTS.triangle * triangles + entries
         return tests * WEIGHTS.slowdown(self.reached_bytes)
 
     @cached_property
     def ray_cost(self) -> Array:
-        return self._price(*map(self.of_rays, ("box_tests", "triangle_tests", "instance_entries")))
+        boxes, triangles = self.of_rays("box_tests"), self.of_rays("triangle_tests")
+        entries = np.bincount(self.visits.ray, self._entry_weights, len(boxes))
+        return self._price(boxes, triangles, entries)
 
     @cached_property
     def visit_cost(self) -> Array:
-        return self._price(self.visits.box_tests, self.visits.triangle_tests, 1)
+        return self._price(self.visits.box_tests, self.visits.triangle_tests, self._entry_weights)
 
     @cached_property
     def total(self) -> float:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 
 from . import rules
 from .checks.geometry import NON_FINITE
-from .rules import RULES, Rule
+from .rules import LEAST_GAIN, RULES, Rule
 from .schema import SEVERITIES, Case, Finding, Measured, Observation, Outcome, Totals
 
-# Rebuilding the top level alone moves the cost by up to about 2%, so less is no gain.
-LEAST_GAIN = 0.03
 LEAST_MEMORY = (0.02, 10**6)  # worth a note: this share of the scene's memory, or so many bytes
 
 # What makes a warning, and then an error.

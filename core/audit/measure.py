@@ -11,6 +11,7 @@ from ..mesh import Mesh
 from .changes import Changes
 from .checks import CHECKS, Evidence, Suspect
 from .cost import COST_MODEL, Tracer
+from .glimpses import glimpsed
 from .rules import RULES, Rule
 from .sample import Steps, follow, generator_for, through_cells, views_of
 from .schema import FrameRow, ObjectRow, Observation, Settings
@@ -109,6 +110,7 @@ class Auditor:
         return Evidence(
             shot=shot,
             work=work,
+            glimpsed=glimpsed(shot, tracer, work),
             bounds=scene.instance_bounds(),
             collapsed=scene.collapsed,
             stats=stats,

@@ -5,6 +5,9 @@ from typing import Literal
 
 from ..bvh.two_level import REBUILD_DECAY
 
+# Any edit reshuffles the top level, which alone can move the cost by a percent or two.
+LEAST_GAIN = 0.03
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
@@ -66,6 +69,7 @@ ROTATED_BOUNDS = Rule(
     fix="realign",
     tried="realigning",
     weighed_by="gain",
+    flattened=True,
 )
 OVERLAP = Rule(
     id="overlap",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .rules import RULES
+from .rules import LEAST_GAIN, RULES
 from .schema import SEVERITIES, Comparison, Finding, SceneReport
 
 _COSTLIER_OBJECTS = 3
@@ -59,7 +59,9 @@ def gain_text(finding: Finding) -> str:
     grown = finding["after"]["bytes"] - finding["before"]["bytes"]
     doing = RULES[finding["rule"]].tried
     if finding["gain_of"] == "memory":
-        return f"{doing} saves {percent(finding['gain'])} of memory ({size_text(-grown)})"
+        slower = finding["after"]["cost_per_ray"] / (finding["before"]["cost_per_ray"] or 1) - 1
+        price = f", for {percent(slower)} more ray cost" if slower >= LEAST_GAIN else ""
+        return f"{doing} saves {percent(finding['gain'])} of memory ({size_text(-grown)}){price}"
     price = f", for {size_text(grown)} more memory" if grown >= 1e5 else ""
     return f"{doing} saves {percent(finding['gain'])} of ray cost{price}"
 

@@ -7,6 +7,7 @@ from mathutils import Euler, Matrix
 from support.blender import add, camera, cube, grid, keyframes, light, mesh_of, primitive, sphere
 
 DIAGONAL = Euler((0.2, -0.6, 0.8)).to_matrix().to_4x4()
+LONG = Matrix.Diagonal((0.3, 0.3, 9, 1))
 
 
 def stage(location=(9, -9, 7)):

@@ -52,7 +52,7 @@ class RAYLENS_OT_audit(_NotWhileRendering, Stepped, Operator):
     bl_idname = "raylens.audit"
     bl_label = "Audit"
 
-    filepath: StringProperty(  # type: ignore[valid-type]
+    filepath: StringProperty(
         name="Report",
         description="Also save the report to this .html, .json or .csv file",
         subtype="FILE_PATH",
@@ -78,9 +78,9 @@ class RAYLENS_OT_audit_save(_NotWhileRendering, Operator):
     bl_idname = "raylens.audit_save"
     bl_label = "Save Report"
 
-    filepath: StringProperty(subtype="FILE_PATH")  # type: ignore[valid-type]
-    filter_glob: StringProperty(default="*.html;*.json;*.csv", options={"HIDDEN"})  # type: ignore[valid-type]
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})  # type: ignore[valid-type]
+    filepath: StringProperty(subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.html;*.json;*.csv", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         blend = Path(bpy.data.filepath or "untitled")
@@ -109,7 +109,7 @@ class _OnFinding(_NotWhileRendering):
     bl_options = {"UNDO", "INTERNAL"}
     report: Any
 
-    rule: StringProperty(options={"SKIP_SAVE"})  # type: ignore[valid-type]
+    rule: StringProperty(options={"SKIP_SAVE"})
 
     def execute(self, context: Any) -> set[str]:
         try:
@@ -131,11 +131,11 @@ class RAYLENS_OT_audit_select(_OnFinding, Operator):
     bl_idname = "raylens.audit_select"
     bl_label = "Select Finding"
 
-    name: StringProperty(description="Just this object", options={"SKIP_SAVE"})  # type: ignore[valid-type]
-    faces: BoolProperty(description="Select the faces too", options={"SKIP_SAVE"})  # type: ignore[valid-type]
+    object_name: StringProperty(description="Just this object", options={"SKIP_SAVE"})
+    faces: BoolProperty(description="Select the faces too", options={"SKIP_SAVE"})
 
     def act(self, context: Any, shown: Results) -> set[str]:
-        names = [self.name] if self.name else shown.finding(self.rule)["objects"]
+        names = [self.object_name] if self.object_name else shown.finding(self.rule)["objects"]
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         known = objects_by_name()

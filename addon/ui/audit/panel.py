@@ -103,5 +103,6 @@ def _draw_objects(layout: Any, rows: list[Any]) -> None:
     column = body and body.column(align=True)
     for row in rows if column else ():
         line = column.split(factor=0.7, align=True)
-        line.operator("raylens.audit_select", text=row["name"], translate=False).name = row["name"]
+        button = line.operator("raylens.audit_select", text=row["name"], translate=False)
+        button.object_name = row["name"]
         line.progress(factor=row["cost_share"], text=percent(row["cost_share"]))

@@ -41,7 +41,7 @@ def keep(results: Results) -> None:
         handlers.append(handler)
 
 
-def clear(*_: Any) -> None:
+def clear() -> None:
     global latest
     latest = None
     for handlers, handler in _HANDLERS:
@@ -50,13 +50,19 @@ def clear(*_: Any) -> None:
     redraw("UI")
 
 
+def _on_load(*_: Any) -> None:
+    """Loading removes the handlers. Doing so here would make Blender skip the next in the list."""
+    global latest
+    latest = None
+
+
 def _on_undo(*_: Any) -> None:
     if latest is not None:
         latest.undone, latest.before = True, None
 
 
 _HANDLERS = (
-    (bpy.app.handlers.load_pre, clear),
+    (bpy.app.handlers.load_pre, _on_load),
     (bpy.app.handlers.undo_post, _on_undo),
     (bpy.app.handlers.redo_post, _on_undo),
 )

@@ -7,7 +7,7 @@ from ....core.audit.measure import DEFAULT_RAYS, MAX_RAYS
 
 
 class RayLensAuditSettings(PropertyGroup):
-    frames: EnumProperty(  # type: ignore[valid-type]
+    frames: EnumProperty(
         name="Frames",
         items=(
             ("CURRENT", "Current", "The scene as it stands", 0),
@@ -15,10 +15,10 @@ class RayLensAuditSettings(PropertyGroup):
         ),
         options=set(),
     )
-    step: IntProperty(  # type: ignore[valid-type]
+    step: IntProperty(
         name="Step", description="Audit every so many frames", default=10, min=1, options=set()
     )
-    rays: IntProperty(  # type: ignore[valid-type]
+    rays: IntProperty(
         name="Rays",
         description="Camera rays for each frame. Each hit adds a shadow ray and a bounce ray",
         default=DEFAULT_RAYS,

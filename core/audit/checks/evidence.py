@@ -34,6 +34,7 @@ class Suspect(NamedTuple):
 class Evidence:
     shot: Shot
     work: Work
+    glimpsed: Array  # instances that only rays aimed at them have hit
     bounds: tuple[Array, Array]  # the (instances, 3) corners of the world boxes
     collapsed: Array
     stats: SceneStats

@@ -53,6 +53,9 @@ def slivers(evidence: Evidence) -> Iterator[Suspect]:
             detail = (
                 f"{counted(len(rows), 'sliver')}; a ray that enters tests {a_ray:.0f} triangles"
             )
+            turned = shape.axes.looseness >= rules.ROTATED_BOUNDS.threshold
+            if turned and not _has_slivers(Shape(shape.realigned)):
+                detail += "; realigning its axes is enough"
             cost = work.cost[instances].sum() * share
             yield Suspect(evidence.objects(instances), instances, share, detail, cost=cost)
 

@@ -88,7 +88,7 @@ def unreached(evidence: Evidence) -> Iterator[Suspect]:
     shot, layout = evidence.shot, evidence.layout
     if shot.view is None:  # a stand-in says nothing of what the final camera will see
         return
-    struck = evidence.work.struck
+    struck = evidence.work.struck + np.bincount(evidence.glimpsed, minlength=len(layout))
     # Of two surfaces in one place only one is ever hit, though rays reach both.
     original = evidence.originals
     struck = np.bincount(original, struck, len(layout))[original]
