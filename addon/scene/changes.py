@@ -20,6 +20,7 @@ class Watcher:
         self.everything = True  # more has changed than `objects` tells
         self.scene = False  # the scene itself: a selection, a setting, or what is hidden
         self.objects: dict[int, Any] = {}  # original objects by session uid
+        self.moved: set[int] = set()  # those whose transform was evaluated again
         self.reshaped: set[int] = set()  # those whose geometry was evaluated again
         self.file_loaded = False
         self._depsgraph = 0  # its address, which is only ever compared
@@ -45,7 +46,7 @@ class Watcher:
     def clear(self) -> None:
         self.everything = self.scene = False
         self.objects = {}
-        self.reshaped = set()
+        self.moved, self.reshaped = set(), set()
 
     def _note(self, depsgraph: Any) -> None:
         if depsgraph.as_pointer() != self._depsgraph:
@@ -59,6 +60,8 @@ class Watcher:
             if block.id_type == "OBJECT":
                 original = block.original
                 self.objects[original.session_uid] = original
+                if update.is_updated_transform:
+                    self.moved.add(original.session_uid)
                 if update.is_updated_geometry:
                     self.reshaped.add(original.session_uid)
             elif block.original == depsgraph.scene:

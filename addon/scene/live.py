@@ -122,13 +122,17 @@ class LiveScene:
         The scene may change between steps. Only a first read has more than one.
         """
         yield 0.0
+        seconds, started = 0.0, time.perf_counter()
         if self._snapshot is None:
             self._ahead = reading = self._read(*self._evaluate())
             for share in chain([0.0], self._trees.build_ahead(reading)):
+                seconds += time.perf_counter() - started
                 yield _READING_SHARE + share * (1 - _READING_SHARE)
+                started = time.perf_counter()
                 if self._ahead is not reading:  # a query between steps has done the rest
                     break
         self._refresh()
+        self.history[-1].seconds += seconds
         yield 1.0
 
     def follow_view(self, space: Any) -> None:

@@ -48,6 +48,12 @@ def ray_mask(obj: Any, instancer: Any, opacities: frozenset[Opacity]) -> int:
     return mask
 
 
+def traits(obj: Any) -> tuple[Any, ...]:
+    """All that matters of an evaluated object and can change with no new transform or geometry."""
+    shown = (obj.hide_viewport, obj.show_instancer_for_viewport, _visibility(obj))
+    return obj.name, shown, [slot.name for slot in obj.material_slots]
+
+
 def _visibility(obj: Any) -> int:
     bounces = obj.visible_diffuse or obj.visible_glossy
     return PRESENT | CAMERA * obj.visible_camera | SHADOW * obj.visible_shadow | BOUNCE * bounces

@@ -16,7 +16,7 @@ from .handles import Handle
 from .lights import Light, read_light
 from .materials import NO_MATERIAL, Material, read_material
 from .meshes import MeshData, MeshReader
-from .parts import Part, Skipped, ray_mask
+from .parts import Part, Skipped, ray_mask, traits
 
 _NO_PART = -1
 _AFFINE_ROW = (0.0, 0.0, 0.0, 1.0)  # Blender ignores the last row, and leaves rounding errors in it
@@ -35,7 +35,7 @@ class Reading:
     lights: tuple[Light, ...]
     skipped: tuple[Skipped, ...]
     plain_rows: dict[int, int]  # by session uid: the instance of an object that places itself
-    entangled: set[int]  # objects that take part in instancing, or that are listed as skipped
+    entangled: dict[int, Any]  # the `traits` of objects that are part of instancing, or left out
     outline: tuple[list[int], list[bool]]  # see `Reader._outline`
 
 
@@ -50,7 +50,7 @@ class Reader:
         self._parts: list[Part] = []
         self._lights: list[Light] = []
         self._skipped: list[Skipped] = []
-        self._entangled: set[int] = set()
+        self._entangled: dict[int, Any] = {}  # original objects by session uid
         self._faceless: dict[int, Any] = {}  # original objects by session uid
         self._accounted: set[int] = set()  # objects that gave triangles, or a reason for none
 
@@ -93,13 +93,20 @@ class Reader:
         rows, matrices = [], []
         for uid, original in changes.objects.items():
             obj = original.evaluated_get(self._depsgraph)
+            # Any edit to a scene's settings lists all of its objects, with neither flag.
+            touched = uid in changes.moved or uid in changes.reshaped or obj.type == "LIGHT"
+            if not touched and previous.entangled.get(uid) == traits(obj):
+                continue
             generates = uid in changes.reshaped and _has_generator(obj)
             if uid in previous.entangled or generates or _may_instance(obj):
                 return None
             if obj.type in _SHAPELESS:
                 continue
             if obj.hide_viewport or not self._wanted(original, original):
-                return None
+                # Unless it has just gone, or a keyframe may just have shown instances of it.
+                if touched or uid in previous.plain_rows or original.animation_data:
+                    return None
+                continue
             if any(light.is_of(uid) for light in lights):
                 fresh = read_light(obj, obj.matrix_world)
                 lights = tuple(fresh if light.is_of(uid) else light for light in lights)
@@ -133,8 +140,10 @@ class Reader:
         owner = parent.original if parent else original
         uids = (original.session_uid, owner.session_uid)
         if parent:
-            self._entangled.update(uids)
+            self._entangled.update(zip(uids, (original, owner), strict=True))
         if not self._wanted(original, owner):
+            if obj.type not in _SHAPELESS:
+                self._entangled[uids[0]] = original
             return _NO_PART
         if obj.particle_systems and skipped.has_particle_hair(obj):
             self._skip(original, skipped.PARTICLE_HAIR)
@@ -157,7 +166,7 @@ class Reader:
             self._skip(original, skipped.UNSUPPORTED[kind])
         elif kind not in _SHAPELESS:
             # It may yet give triangles: a curve comes as itself, then as an instance of a mesh.
-            self._faceless[uids[0]] = original
+            self._faceless[uids[0]] = self._entangled[uids[0]] = original
         return _NO_PART
 
     def _part(self, obj: Any, parent: Any, mesh: MeshData, slots: Any) -> Part:
@@ -177,7 +186,7 @@ class Reader:
     def _skip(self, original: Any, reason: str) -> None:
         self._skipped.append(Skipped(original.name, reason))
         self._accounted.add(original.session_uid)
-        self._entangled.add(original.session_uid)
+        self._entangled[original.session_uid] = original
 
     def _finish(self, part_index: Array, transforms: Array) -> Reading:
         parts = self._parts
@@ -201,7 +210,10 @@ class Reader:
             lights=tuple(self._lights),
             skipped=tuple(dict.fromkeys(self._skipped)),
             plain_rows={part.object.uid: row for part, row in placed if not part.instancer},
-            entangled=self._entangled,
+            entangled={
+                uid: traits(obj.evaluated_get(self._depsgraph))
+                for uid, obj in self._entangled.items()
+            },
             outline=self._outline(),
         )
 

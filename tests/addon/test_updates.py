@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from raylens.addon import RayScene, at_frames
+from raylens.addon import SHADOW, RayScene, at_frames
 from raylens.addon.scene import live, release_handlers, trees
 from raylens.addon.scene.reading import Reader
 from support import blender as b
@@ -146,6 +146,21 @@ def test_selecting_changes_nothing_but_a_new_name_does(walks):
     obj.name = "Renamed"
     assert rs.cast(ABOVE, DOWN).object_name[0] == "Renamed"
     assert rs.revision > revision
+
+
+def test_a_scene_setting_does_not_reread_instances_but_their_own_settings_do(empty_scene, walks):
+    source = b.cube(location=(5, 0, 0))
+    host = b.scatter("Host", [(0, 0, 0)], source)
+    b.add("Faceless", b.mesh_of([]))
+    b.cube("Hidden").hide_set(True)
+    rs = RayScene()
+    empty_scene.update_tag()
+    assert rs.occluded(ABOVE, DOWN, mask=SHADOW)[0]
+    assert len(walks) == 1
+    host.visible_shadow = False
+    assert not rs.occluded(ABOVE, DOWN, mask=SHADOW)[0]
+    source.name = "Renamed"
+    assert rs.cast(ABOVE, DOWN).object_name[0] == "Renamed"
 
 
 def test_keyed_visibility(empty_scene):

@@ -34,15 +34,15 @@ def compare_with_blender(rs, count):
 
 def _same(rs, hits, row, ray, theirs):
     hit, location, normal, face, obj, matrix = theirs
+    u, v = hits.barycentric[row]
+    if min(u, v, 1 - u - v) < 1e-4:  # on an edge, Blender may name either face, or leak
+        return True
     if not (hit and hits.hit[row]):
         return hit == hits.hit[row]
     slant = abs(hits.normal[row] @ ray[1])
     tolerance = 1e-5 * (hits.t[row] + np.abs(ray[0]).max()) / slant  # Blender works in float32
     if np.linalg.norm(hits.position[row] - location) > tolerance:
         return False
-    u, v = hits.barycentric[row]
-    if min(u, v, 1 - u - v) < 1e-3:  # on an edge, either face may be named
-        return True
     # Of coincident surfaces either may be named.
     near = rs.cast_all(*ray, t_max=hits.t[row] + tolerance)
     # Before 5.2 Blender's normals are wrong under non-uniform scale.
