@@ -47,6 +47,7 @@ def case_pick_and_step(user: User) -> Iterator[None]:
 
 def case_heat_map(user: User) -> Iterator[None]:
     yield from _open_demo(user, "heat")
+    bpy.context.preferences.system.viewport_aa = "OFF"  # the heat map covers the scene
     user.settings.heat_pixel_size = 1
     yield from _look(user, (6, -11, 5.6), (0.6, 0, 1.5))
     yield from user.click("raylens.heatmap")

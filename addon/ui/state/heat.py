@@ -17,8 +17,7 @@ from .shared import Inputs, chosen_lights, current_view, lighting
 
 _SETTLE = 0.15  # seconds for which a view must rest, so that navigation keeps its frame rate
 _CAST = 0.7 * SLICE  # the rest of a slice colours the picture
-_COARSE = 1 / 16  # up to this share of the rays each slice is shown,
-_REPAINT = 0.3  # and then one in so many seconds, as the blocks are too small to see change
+_REPAINT = 0.5  # seconds of measuring after which a new picture is due
 
 
 class HeatState:
@@ -30,7 +29,8 @@ class HeatState:
         self.rank = 0  # of the worst ray on show, from 1
         self._work: Iterator[float] | None = None
         self._eye: Any = None  # of the viewport that the map covers; None over the camera
-        self._moved = self._painted = 0.0  # when
+        self._moved = 0.0  # when the view last changed
+        self._painted, self._unpainted = 0, 0.0  # pixels in the picture; seconds of work since
         self._measured, self._colored = Inputs(), Inputs()
 
     @property
@@ -65,7 +65,10 @@ class HeatState:
                 break
         else:
             self._work = None
-        if self._work is None or self.map.share < _COARSE or now >= self._painted + _REPAINT:
+        # A heavy scene takes longer to redraw than a slice lasts, so show only real progress.
+        self._unpainted += time.monotonic() - now
+        finer = self.painter is None or self.map.measured >= 4 * self._painted
+        if self._work is None or finer or self._unpainted >= _REPAINT:
             self._paint(settings)
         return True
 
@@ -135,7 +138,7 @@ class HeatState:
             self.painter = None
         elif self._colored.differ(heat, heat.measured, metric, limits):
             self.painter = HeatPainter(heat_image(heat, metric, limits))
-            self._painted = time.monotonic()
+            self._painted, self._unpainted = heat.measured, 0.0
 
 
 def _eye(viewport: Viewport | None) -> Any:
