@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ..arrays import Array, chunks, read_only
-from ..geometry.transform import IDENTITY_FRAME, dot, invert
+from ..geometry.transform import IDENTITY_FRAME, dot, factor_flat, invert
 from ..instances import Instances
 from ..mesh import Mesh
 from ..results import Update
@@ -106,10 +106,11 @@ class TwoLevelBVH:
         )
 
     def placements(self, instances: Array) -> Array:
-        """The (n, 4, 4) from these instances' trees to the world. A baked tree is only moved."""
+        """The (n, 4, 4) from these instances' trees to the world, less what is baked in."""
         matrices = self.instances.transforms.take(instances, axis=0)
         flat = self.flat[instances].nonzero()[0]
-        matrices[flat, :3, :3] = self.frames[instances[flat], :9].reshape(-1, 3, 3)
+        if len(flat):
+            matrices[flat, :3, :3] = factor_flat(matrices[flat, :3, :3])[0]
         return matrices
 
     def _resize(self, count: int) -> None:
@@ -158,9 +159,10 @@ class TwoLevelBVH:
         """Add a transformed copy of the mesh for each transform that has no usable inverse."""
         trees, before = self.instances.mesh_index.copy(), self._baked
         self._baked = {}
-        for instance in self.flat.nonzero()[0]:
+        flat = self.flat.nonzero()[0]
+        inner = factor_flat(self.instances.transforms[flat, :3, :3])[1] if len(flat) else ()
+        for instance, linear in zip(flat.tolist(), inner, strict=True):
             mesh = self.meshes[trees[instance]]
-            linear = self.frames[instance, 0] * self.instances.transforms[instance, :3, :3]
             key = mesh, linear.tobytes()
             if key not in self._baked:
                 self._baked[key] = len(plan.meshes)

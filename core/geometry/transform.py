@@ -59,22 +59,41 @@ def world_normal(
 def invert(transforms: Array) -> tuple[Array, Array, Array]:
     """The (n, 12) frames of (n, 4, 4) transforms, which of them are flat, and which collapsed.
 
-    A flat transform has no inverse fit to use, so its mesh must be baked. A collapsed one leaves
-    only a line or a point. Both get the frame of their translation, negated where they mirror.
+    A flat transform has no inverse fit to use, and a collapsed one leaves only a line or a point.
+    Their frames are those of the outer factor from `factor_flat`.
     """
-    axes = np.ascontiguousarray(transforms[:, :3, :3].T)
+    frames = np.empty((len(transforms), 12))
+    normals, volume, unfit = _adjugate(transforms[:, :3, :3])
+    collapsed = ~normals.any(axis=(0, 1))
+    if unfit.any():
+        outer = factor_flat(transforms[unfit, :3, :3])[0]
+        normals[:, :, unfit], volume[unfit], _ = _adjugate(outer)
+    frames[:, :9] = (normals.reshape(9, -1) / volume).T
+    frames[:, 9:] = transforms[:, :3, 3]
+    return frames, unfit & ~collapsed, collapsed
+
+
+def factor_flat(linear: Array) -> tuple[Array, Array]:
+    """Flat (n, 3, 3) as an outer factor with a good inverse, times an inner one to bake in a mesh.
+
+    The usual cause is a scale of zero on one axis. The inner factor then only drops that axis, so
+    one baked mesh serves every such instance. Otherwise it is the whole matrix, less any mirroring.
+    """
+    normals, volume, _ = _adjugate(linear)
+    normal, kept = normals.sum(axis=0).T, linear.any(axis=1)[:, None]
+    area = np.linalg.norm(normal, axis=1, keepdims=True)
+    filled = np.where(kept, linear, (normal / np.sqrt(area + (area == 0)))[:, :, None])
+    simple = ~_adjugate(filled)[2][:, None, None]
+    sign = np.where(volume < 0, -1.0, 1.0)[:, None, None]
+    outer = np.where(simple, filled, sign * np.eye(3))
+    return outer, np.where(simple, kept * np.eye(3), sign * linear)
+
+
+def _adjugate(linear: Array) -> tuple[Array, Array, Array]:
+    """(3, 3, n) adjugates, determinants, and where their quotient would be a poor inverse."""
+    axes = np.ascontiguousarray(linear.T)
     normals = np.array([cross(axes[i], axes[j]) for i, j in ((1, 2), (2, 0), (0, 1))])
     volume = dot(axes[0], normals[0])
     lengths = np.sqrt((axes * axes).sum(axis=1))
-    shortest, longest = lengths.min(axis=0), lengths.max(axis=0)
-    collapsed = ~normals.any(axis=(0, 1))
-    unfit = (
-        collapsed
-        | (abs(volume) <= _LEAST_VOLUME * lengths.prod(axis=0))
-        | (shortest <= _LEAST_AXIS_RATIO * longest + _LEAST_AXIS)
-    )
-    frames = np.empty((len(transforms), 12))
-    frames[:, :9] = (normals.reshape(9, -1) / np.where(unfit, 1.0, volume)).T
-    frames[unfit, :9] = np.where(volume[unfit, None] < 0, -1.0, 1.0) * IDENTITY_FRAME[:9]
-    frames[:, 9:] = transforms[:, :3, 3]
-    return frames, unfit & ~collapsed, collapsed
+    thin = lengths.min(axis=0) <= _LEAST_AXIS_RATIO * lengths.max(axis=0) + _LEAST_AXIS
+    return normals, volume, thin | (abs(volume) <= _LEAST_VOLUME * lengths.prod(axis=0))

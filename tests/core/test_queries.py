@@ -135,6 +135,14 @@ def test_flattened_instances_match_brute_force(thickness):
         assert assert_matches_brute_force(scene, origins, directions)
 
 
+def test_instances_scaled_to_zero_on_an_axis_share_one_flattened_mesh():
+    rng = np.random.default_rng(6)
+    moves = [placed(rng.uniform(-3, 3, 3), (1, 2, 0), rotation(rng)) for _ in range(20)]
+    scene = Scene([soup(rng, 1, size=2.0)], [0] * 20, moves)
+    assert assert_matches_brute_force(scene, *random_rays(rng, 300))
+    assert len(scene._bvh.mesh_level.meshes) == 2
+
+
 def test_collapsed_and_empty_instances_are_counted_and_never_hit():
     moves = [placed(scale=0), placed(scale=(0, 0, 1)), placed(), placed((0, 0, -5))]
     scene = Scene([cube(), Mesh([], [])], [0, 0, 1, 0], moves)
