@@ -21,7 +21,6 @@ import embreex
 import numpy as np
 
 from raylens.addon import RayScene
-from raylens.addon.audit.run import finish
 from raylens.addon.audit.shots import ShotReader
 from raylens.addon.cli.loading import load_file
 from raylens.core import Scene
@@ -29,6 +28,7 @@ from raylens.core.arrays import Array
 from raylens.core.audit import Layout, Shot, make_settings
 from raylens.core.audit.cost import WEIGHTS, Tracer, Weights, Work
 from raylens.core.audit.sample import follow, generator_for, through_cells, views_of
+from raylens.core.audit.steps import finish
 
 from . import inputs
 from .cost_scenes import generated

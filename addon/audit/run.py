@@ -3,17 +3,17 @@
 import base64
 import tempfile
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import bpy
 
 from ...core.audit import Auditor, Report, Shot, make_report, make_settings, pictures
-from ...core.audit.sample import Steps
 from ...core.audit.schema import FrameRow, Limits, Measured, Picture, Pictures, Settings, Skipped
+from ...core.audit.steps import Progress, Steps, finish, paced
 from ...core.audit.tally import costliest, sum_measured
 from ..images import write_png
 from ..limits import LAST_FRAME, MAX_FRAMES
@@ -21,10 +21,6 @@ from ..scene import RayScene
 from ..scene.target import Target
 from .shots import ShotReader
 
-Result = TypeVar("Result")
-Progress: TypeAlias = Generator[float, None, Result]  # yields the share that is done
-
-_STEPS_A_FRAME = 24  # about; it only paces the progress bar
 _PARTS_HELD = 32  # frames' measurements, before they are added up
 
 
@@ -44,19 +40,6 @@ def audit(
     """
     steps = measure_in_steps(scene, view_layer, make_settings(**settings), frames, heat_maps)
     return make_report([finish(steps)], limits, baseline)
-
-
-def finish(steps: Progress[Result], on_progress: Any = None) -> Result:
-    """Run to the end. Whatever interrupts it, the steps clean up before this returns."""
-    try:
-        while True:
-            share = next(steps)
-            if on_progress:
-                on_progress(share)
-    except StopIteration as end:
-        return end.value
-    finally:
-        steps.close()
 
 
 def measure_in_steps(
@@ -87,7 +70,7 @@ def measure_in_steps(
         ShotReader(rs, view_layer, settings).takes(frames) as takes,
     ):
         for done, (shot, previous, start, skipped, notes) in enumerate(takes):
-            found = yield from _paced(auditor.measure(shot, previous, start), done, count)
+            found = yield from paced(auditor.measure(shot, previous, start), done, count)
             part = Measured(
                 file=bpy.data.filepath or "Untitled",
                 sha256=None,
@@ -107,7 +90,7 @@ def measure_in_steps(
                 peak = found.row, shot
     total = sum_measured(parts)
     if heat_maps and peak and len(peak[1].layout):
-        total["pictures"] = yield from _paced(_pictures(peak[1], auditor), count - 1, count)
+        total["pictures"] = yield from paced(_pictures(peak[1], auditor), count - 1, count)
     total["timings"] = {"seconds": round(time.perf_counter() - started, 3)}
     return total
 
@@ -120,17 +103,6 @@ def _in_order(frames: Iterable[int]) -> list[int]:
         if not (isinstance(frame, Integral) and abs(frame) <= LAST_FRAME):
             raise ValueError(f"frames must be whole numbers within +-{LAST_FRAME:,}, not {frame}")
     return sorted(set(map(int, listed)))
-
-
-def _paced(steps: Steps[Result], done: int, count: int) -> Progress[Result]:
-    taken = 0
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value
-        taken += 1
-        yield (done + min(taken / _STEPS_A_FRAME, 1.0)) / count
 
 
 def _pictures(shot: Shot, auditor: Auditor) -> Steps[Pictures]:

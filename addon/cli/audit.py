@@ -13,6 +13,7 @@ from pathlib import Path
 from ...core.audit import RULES, make_settings, merge
 from ...core.audit.measure import DEFAULT_RAYS
 from ...core.audit.schema import Measured, Settings, Unreadable
+from ...core.audit.steps import finish
 from ...core.sampling.cameras import check_image_size
 from . import arguments, loading
 from .console import Progress, describe, printable, report_error
@@ -107,7 +108,7 @@ def _one_by_one(
 def _measure(
     path: Path, args: Namespace, settings: Settings, on_progress: Callable[[float], None]
 ) -> Measured:
-    from ..audit.run import finish, measure_in_steps
+    from ..audit.run import measure_in_steps
 
     loading.load_file(path, run_scripts=args.run_scripts)
     steps = measure_in_steps(

@@ -24,6 +24,7 @@ def split(objects: list[Any], _case: Case, guards: Guards) -> None:
     first, mesh = objects[0], objects[0].data
     shape, faces = read_shape(first)
     label, count, _ = shape.clusters
+    refuse_if(shape.mesh.left_out, first, "has non-finite vertices; delete those first")
     refuse_if(count < 2, first, "has changed since the audit")
     refuse_if(count * len(objects) > _MOST_NEW_OBJECTS, first, "would become too many objects")
     cluster_of_face = np.zeros(len(mesh.polygons), np.int64)

@@ -13,10 +13,11 @@ from .checks import CHECKS, Evidence, Suspect
 from .cost import COST_MODEL, Tracer
 from .glimpses import glimpsed
 from .rules import RULES, Rule
-from .sample import Steps, follow, generator_for, through_cells, views_of
+from .sample import follow, generator_for, through_cells, views_of
 from .schema import FrameRow, ObjectRow, Observation, Settings
 from .shapes import Shape
 from .shot import Shot
+from .steps import Steps
 from .tally import sum_observations
 from .what_if import Saving, savings
 

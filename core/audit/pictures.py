@@ -9,9 +9,10 @@ from ..colors import ramp
 from ..results import Hits
 from ..sampling.rays import dot
 from .cost import Tracer
-from .sample import Steps, follow, generator_for, grid_size, through_cells, views_of
+from .sample import follow, generator_for, grid_size, through_cells, views_of
 from .schema import Settings
 from .shot import Shot
+from .steps import Steps
 
 _PIXELS_A_RAY = 10
 _MOST_PIXELS = 960 * 540

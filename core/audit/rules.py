@@ -99,7 +99,8 @@ OVER_DETAILED = Rule(
     unit="triangles per pixel",
     threshold=4,
     advice="The camera cannot show this detail, but it takes memory and time to load. Lower the "
-    "Subdivision Surface modifier's Render level, or add a Decimate modifier.",
+    "Subdivision Surface modifier's Render level, or add a Decimate modifier. Apply that one "
+    "when it looks right, since Decimate itself is slow.",
     fix="reduce",
     weighed_by="memory",
     lowest=True,
@@ -156,8 +157,8 @@ NEEDLESS_UPDATE = Rule(
     title="Evaluated again on every frame, to the same shape",
     unit="share of frames",
     threshold=0.9,
-    advice="Look for constant keyframes, a driver or a Scene Time node on its modifiers. Unless "
-    "they animate UVs or attributes, remove them or apply the modifiers.",
+    advice="Look for constant keyframes on its rig or modifiers, a driver, or a Scene Time node. "
+    "Unless they animate UVs or attributes, remove them or apply the modifiers.",
     weighed_by="triangles",
 )
 TREE_HEALTH = Rule(

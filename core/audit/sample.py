@@ -1,8 +1,7 @@
 """The seeded rays that stand for a render: from the camera, to a light, and one bounce."""
 
 import math
-from collections.abc import Generator, Sequence
-from typing import TypeAlias, TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from ..sampling.rays import lengths
 from ..scene import Scene
 from .cost import Batch, Tracer, Work
 from .shot import Layout, Shot
-
-Result = TypeVar("Result")
-Steps: TypeAlias = Generator[None, None, Result]  # long work, which may be dropped at any yield
+from .steps import Steps
 
 # Three-quarter views from above, a third of a turn apart; the first is Blender's default.
 _STAND_IN_SIDES = ((0.65, -0.61, 0.45), (0.20, 0.87, 0.45), (-0.85, -0.26, 0.45))

@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import Array, run_starts
 from ..mesh import Mesh
 from .cost import Tracer, Work
-from .sample import Steps
 from .shapes import Shape
 from .shot import INSTANCE_BYTES, Layout, mesh_bytes
+from .steps import Steps
 
 
 class Placement(NamedTuple):

@@ -114,7 +114,7 @@ def test_only_meshes_that_match_are_linked():
     audited("duplicate-mesh", subdivisions=3)
     meshes = [bpy.data.objects[f"Rock.00{number}"].data for number in range(1, 9)]
     meshes[0].materials.append(b.material("Moss"))
-    meshes[1].uv_layers[0].uv[0].vector = (7, 7)
+    meshes[1].attributes["UVMap"].data[0].vector = (7, 7)
     meshes[2].attributes.new("wet", "FLOAT", "POINT")
     meshes[3].shade_smooth()
     bpy.data.objects["Rock.005"].vertex_groups.new().add([0], 1, "ADD")

@@ -7,15 +7,16 @@ from raylens.core import Mesh, Scene
 from raylens.core.audit import cost, make_settings, what_if
 from raylens.core.audit.sample import follow, generator_for, through_cells
 from raylens.core.audit.shapes import Shape
+from raylens.core.audit.steps import finish
 from support import shapes
-from support.audit import by_rule, finished, scene_report, shot_of
+from support.audit import by_rule, scene_report, shot_of
 from support.shapes import placed
 
 
 def work_of(shot):
     tracer, generator = cost.Tracer(), generator_for(0, shot.frame)
     tracer.load(shot.layout)
-    return tracer, finished(follow(shot, tracer, [through_cells(shot.view, 1500)], generator))
+    return tracer, finish(follow(shot, tracer, [through_cells(shot.view, 1500)], generator))
 
 
 def random_shot(seed=0):
@@ -95,7 +96,7 @@ def test_an_edit_leaves_every_hit_where_it_was(kind):
     tracer, work = work_of(shot)
     rays = shapes.random_rays(rng, 2000)
     before = tracer.scene.cast(*rays).t
-    finished(what_if._trial(tracer, work, [edit]))
+    finish(what_if._trial(tracer, work, [edit]))
     assert len(tracer.scene.meshes) > len(layout.meshes)
     np.testing.assert_allclose(tracer.scene.cast(*rays).t, before, rtol=1e-9)
 
@@ -124,9 +125,9 @@ def test_a_loser_does_not_share_in_a_winner_s_gain():
     first, second = np.arange(2)[:, None]
     doubled = [what_if.Placement(ball, first, shot.layout.transforms[:1])] * 2
     edits = [what_if.Edit(first, doubled), what_if.Edit(second)]
-    lost, won = finished(what_if.savings(tracer, work, edits))
+    lost, won = finish(what_if.savings(tracer, work, edits))
     assert lost.cost < 0 < won.cost
-    assert won == finished(what_if.savings(tracer, work, edits[1:]))[0]
+    assert won == finish(what_if.savings(tracer, work, edits[1:]))[0]
 
 
 def test_twins_are_found_through_an_applied_transform_but_not_with_other_visibility():

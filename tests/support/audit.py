@@ -3,6 +3,7 @@
 import numpy as np
 
 from raylens.core.audit import Auditor, Layout, Part, Shot, make_report, make_settings
+from raylens.core.audit.steps import finish
 from raylens.core.audit.tally import sum_measured
 from raylens.core.sampling import View
 
@@ -23,17 +24,9 @@ def shot_of(placements, frame=1, **fields):
     )
 
 
-def finished(steps):
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
-
-
 def measured(shot, previous=None, start=None, file="scene.blend", **settings):
     settings = make_settings(**{"rays": 2000, **settings})
-    row, objects, observations = finished(Auditor(settings).measure(shot, previous, start))
+    row, objects, observations = finish(Auditor(settings).measure(shot, previous, start))
     names = {"file": file, "sha256": "0", "scene": "Scene", "view_layer": "ViewLayer"}
     rest = {"skipped": [], "notes": [], "pictures": None, "timings": {}}
     found = {"objects": objects, "frames": [row], "observations": observations}

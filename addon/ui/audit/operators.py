@@ -9,9 +9,10 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Operator
 
 from ....core.audit import RULES, Report, make_report, make_settings
+from ....core.audit.steps import Progress, finish
 from ....core.audit.wording import counted, findings_text, size_text
 from ...audit.names import objects_by_name
-from ...audit.run import Progress, finish, measure_in_steps
+from ...audit.run import measure_in_steps
 from ...files import prepare_output
 from ...fixes import FIXES, apply_fix
 from ...fixes.faces import select_faces
