@@ -134,15 +134,16 @@ def _describe_hit(hits: "SceneHits") -> dict[str, Any]:
 def _describe_shadow(
     rs: "RayScene", hits: "SceneHits", light: "Light", samples: int
 ) -> dict[str, Any]:
-    shadows: Any = rs.shadows(hits, light, samples, count=True)
+    shadows = rs.shadows(hits, light, samples)  # names the nearest blocker, as the sidebar does
+    counted: Any = rs.shadows(hits, light, samples, count=True)
     return {
         "light": light.name,
         "state": shadows.state[0],
         "lit": float(shadows.lit[0]),
         "blocker": shadows.blocker_name[0] or None,
         "may_pass": bool(shadows.may_pass[0]),
-        "box_tests": int(shadows.box_tests[0]),
-        "triangle_tests": int(shadows.triangle_tests[0]),
+        "box_tests": int(counted.box_tests[0]),
+        "triangle_tests": int(counted.triangle_tests[0]),
     }
 
 

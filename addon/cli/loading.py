@@ -19,8 +19,8 @@ def require_blender() -> Any:
         import bpy
     except ModuleNotFoundError:
         raise OSError(
-            "this command needs Blender: run pip install 'raylens[blender]' under Python 3.11 or "
-            "3.13, or install the extension and run 'blender -b -c raylens'"
+            "this command needs Blender: in a clone of RayLens, run pip install '.[blender]' "
+            "under Python 3.11 or 3.13; or install the extension and run 'blender -b -c raylens'"
         ) from None
     except ImportError as error:
         raise OSError(

@@ -260,7 +260,7 @@ def test_ctrl_c_leaves_only_whole_files(blend, tmp_path):
 @pytest.mark.parametrize(
     ("stand_in", "words"),
     [
-        ("raise ModuleNotFoundError(name='bpy')", "pip install 'raylens[blender]'"),
+        ("raise ModuleNotFoundError(name='bpy')", "pip install '.[blender]'"),
         ("raise ImportError('libXi.so.6: cannot open shared object file')", "libXi.so.6"),
     ],
 )
