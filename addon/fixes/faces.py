@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 
 from ...core.arrays import Array
 from ...core.audit.shapes import Shape
-from ..scene.meshes import MeshReader, values_of
+from ..scene.meshes import MeshReader
 from .guards import Refusal
 
 
@@ -27,21 +28,19 @@ def select_faces(objects: Sequence[Any], rule: str) -> int:
         if obj.type == "MESH" and obj.data.polygons and not (obj.library or obj.data.library):
             shape, faces = read_shape(obj)
             triangles = shape.slivers[0] if rule == "slivers" else shape.degenerate
-            chosen[obj.data] = np.bincount(faces[triangles], minlength=len(obj.data.polygons)) > 0
-    count = sum(int(selected.sum()) for selected in chosen.values())
+            chosen[obj.data] = np.unique(faces[triangles]).tolist()
+    count = sum(map(len, chosen.values()))
     if not count:
         raise Refusal("no such face can be edited: it is linked, or made by a modifier or a scale")
-    for mesh, selected in chosen.items():
-        _select(mesh, selected)
     bpy.context.view_layer.objects.active = next(obj for obj in objects if obj.data in chosen)
     bpy.context.tool_settings.mesh_select_mode = (False, False, True)
+    # Through Edit Mode, since `foreach_set` of "select" crashes Blender 5.0.
     bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    for mesh, indices in chosen.items():
+        editing = bmesh.from_edit_mesh(mesh)
+        editing.faces.ensure_lookup_table()
+        for index in indices:
+            editing.faces[index].select_set(True)
+        bmesh.update_edit_mesh(mesh)
     return count
-
-
-def _select(mesh: Any, faces: Array) -> None:
-    corners = np.repeat(faces, values_of(mesh.polygons, "loop_total", np.int32))
-    mesh.polygons.foreach_set("select", faces)
-    for items, index in ((mesh.vertices, "vertex_index"), (mesh.edges, "edge_index")):
-        used = values_of(mesh.loops, index, np.int32)[corners]
-        items.foreach_set("select", np.bincount(used, minlength=len(items)) > 0)
