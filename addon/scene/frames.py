@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
 
 from ..limits import LAST_FRAME
+from .poses import pose_kept
 
 
 def set_frame(scene: Any, frame: float) -> None:
@@ -20,26 +21,26 @@ def set_frame(scene: Any, frame: float) -> None:
 
 @contextmanager
 def at_frames(frames: Iterable[float], scene: Any = None) -> Iterator[Iterator[float]]:
-    """Gives an iterator that sets each frame in turn. Leaving the block restores the frame.
+    """Gives an iterator that sets each frame in turn. Leaving the block restores the frame,
+    and any pose that has no keyframe yet.
 
     with at_frames(range(1, 25)) as frames:
         for frame in frames: ...
     """
     scene = scene or bpy.context.scene
-    start = (scene.frame_current, scene.frame_subframe)
-    moved = False
+    frame_before, subframe_before = scene.frame_current, scene.frame_subframe
+    with ExitStack() as restore:
 
-    def steps() -> Iterator[float]:
-        nonlocal moved
-        for frame in frames:
-            # Setting even the same frame would throw away a pose that has no keyframe yet.
-            if moved or frame != sum(start):
-                moved = True
-                set_frame(scene, frame)
-            yield frame
+        def steps() -> Iterator[float]:
+            moved = False
+            for frame in frames:
+                # Setting even the same frame would hide a pose that has no keyframe yet.
+                if not moved and frame != frame_before + subframe_before:
+                    moved = True
+                    restore.enter_context(pose_kept())
+                    restore.callback(scene.frame_set, frame_before, subframe=subframe_before)
+                if moved:
+                    set_frame(scene, frame)
+                yield frame
 
-    try:
         yield steps()
-    finally:
-        if moved:
-            scene.frame_set(start[0], subframe=start[1])

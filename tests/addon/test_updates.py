@@ -339,6 +339,25 @@ def test_at_frames_restores_the_frame_after_an_error(empty_scene):
     assert empty_scene.frame_current_final == 7.25
 
 
+def test_at_frames_keeps_what_is_posed_but_not_keyed():
+    cube, doomed = b.cube(), b.cube(location=(9, 9, 9))
+    cube["my.size"] = 0.0
+    cube.shape_key_add()
+    key = cube.shape_key_add()
+    posed = [(cube, "location", (0, 0, 3)), (cube, '["my.size"]', 7.0), (key, "value", 0.5)]
+    for owner, name, _ in [*posed, (doomed, "location", None)]:
+        owner.keyframe_insert(name, frame=1)
+    bpy.context.view_layer.update()
+    for owner, name, value in posed:
+        setattr(owner, name, value)
+    rs = RayScene()
+    with at_frames([2, 3]) as frames:
+        assert [height(rs) for _ in frames] == [1, 1]
+        bpy.data.objects.remove(doomed)
+    assert height(rs) == 4
+    assert (cube.location.z, cube["my.size"], key.value) == (3, 7, 0.5)
+
+
 def test_memory_stays_flat_over_a_thousand_frames(empty_scene, monkeypatch):
     monkeypatch.setattr(live, "HISTORY_LENGTH", 20)
     b.grid(cuts=8).modifiers.new("Wave", "WAVE")
