@@ -6,7 +6,7 @@ import bpy
 from mathutils import Vector
 from user import User, pause, settle, until
 
-STATUE = (-0.25, -0.6, 1.9)
+STATUE = (0.0, 0.0, 1.7)
 
 
 def _open_demo(user: User, *panels: str) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """The cost of every pixel of a view, measured from coarse to fine in short steps."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -83,9 +84,9 @@ class HeatMap:
         values = self.values(metric).ravel()
         values = values[:: len(values) // _RANGE_SAMPLES + 1]
         busy = values[values > values.min()]  # a wide sky should not set the range
-        top = np.percentile(busy if len(busy) else values, _TOP_PERCENTILE)
-        unit = 2 * 10 ** max(int(np.log10(max(top, 1))) - 1, 0)
-        return max(int(np.ceil(top / unit)), 1) * unit
+        top = float(np.percentile(busy if len(busy) else values, _TOP_PERCENTILE))
+        unit = 2 * 10 ** max(int(math.log10(max(top, 1))) - 1, 0)
+        return max(math.ceil(top / unit), 1) * unit
 
     def worst(self, metric: str, within: Sequence[float] = (0, 0, 1, 1)) -> list[tuple[int, int]]:
         """(x, y) of the costliest pixels, one at most from each block, so that they differ.

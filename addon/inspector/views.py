@@ -9,12 +9,14 @@ import numpy as np
 from ...core import Scene
 from ...core.arrays import Array
 from ...core.sampling import View
-from ...core.sampling.rays import lengths, unit
+from ...core.sampling.rays import unit
+from .boxes import box_corners
 from .ray import RayReport
 
-_TURNS = np.radians([65, -65, 40, -40, 100, -100])  # from the ray's own heading, best first
-_TILTS = np.radians([22, 40, 8, 65])
+_TURNS = (65, -65, 40, -40, 100, -100)  # degrees from the ray's own heading, best first
+_TILTS = (22, 40, 8, 65)
 _MARGIN = 1.12
+_SIDE_ON = 0.6  # the sine of the angle to the ray past which one view is as good as another
 
 
 def side_view(scene: Scene, report: RayReport, width: int, height: int, half_width: float) -> View:
@@ -30,15 +32,18 @@ def side_view(scene: Scene, report: RayReport, width: int, height: int, half_wid
     watched = points[1] + 0.02 * (points[0] - points[1])
 
     best, best_score = np.eye(4), -1.0
-    for tilt, turn in product(_TILTS, heading + _TURNS):
-        back = np.array([np.cos(turn) * np.cos(tilt), np.sin(turn) * np.cos(tilt), np.sin(tilt)])
+    for tilt, turn in product(map(math.radians, _TILTS), map(math.radians, _TURNS)):
+        level, angle = math.cos(tilt), heading + turn
+        back = np.array([level * math.cos(angle), level * math.sin(angle), math.sin(tilt)])
         right = unit(np.cross((0.0, 0.0, 1.0), back))
         axes = np.stack([right, np.cross(back, right), back], axis=1)
         local = (points - centre) @ axes
-        eye = centre + back * ((local[:, 2:] + _MARGIN * abs(local[:, :2]) / half).max() or 1.0)
+        distances = local[:, 2:] + _MARGIN * abs(local[:, :2]) / half  # from which each point fits
+        eye = centre + back * (float(distances.max()) or 1.0)
         wall = scene.nearest(watched, eye - watched, 0.0, 1.0, mask=report.ray.mask)
         clear = 1.0 if wall is None else 0.9 * wall.t
-        score = clear * min(float(lengths(np.cross(back, report.ray.direction))), 0.6)
+        sine = math.hypot(*np.cross(back, report.ray.direction))
+        score = clear * min(sine, _SIDE_ON)
         if score > best_score:
             best[:3, :3], best[:3, 3], best_score = axes, watched + clear * (eye - watched), score
     window = (-half[0], half[0], -half[1], half[1])
@@ -55,13 +60,9 @@ def _points_of_interest(scene: Scene, report: RayReport) -> Array:
     points += [path.blocked_at for path in report.shadows if path.blocked_at is not None]
     if trace.hit:
         low, high = (corner[trace.hit.instance] for corner in scene.instance_bounds())
-        if math.dist(low, high) < 1.5 * (trace.hit.t - start):  # unlike a floor, it fits the view
-            points += list(_corners(low, high))
+        if math.dist(low, high) < 2.5 * (trace.hit.t - start):  # unlike a floor, it fits the view
+            points += list(box_corners(low, high)[0])
     return np.array(points)
-
-
-def _corners(low: Array, high: Array) -> Array:
-    return np.array(list(product(*zip(low, high, strict=True))))
 
 
 def from_outside(view: View, bounds: tuple[Array, Array] | None) -> View:
@@ -72,7 +73,7 @@ def from_outside(view: View, bounds: tuple[Array, Array] | None) -> View:
     if view.clip_start >= 0:
         return view
     low, high = bounds or (view.matrix[:3, 3] - 1, view.matrix[:3, 3] + 1)
-    nearest = view.depth(_corners(low, high)).min() - math.dist(low, high) / 4
+    nearest = view.depth(box_corners(low, high)[0]).min() - math.dist(low, high) / 4
     start = float(np.clip(nearest, view.clip_start, 0.0))
     matrix = view.matrix.copy()
     matrix[:3, 3] -= start * matrix[:3, 2]
@@ -93,8 +94,7 @@ def frame_within(inner: View, outer: View) -> tuple[float, float, float, float] 
     # Blender's view matrices are float32, and inverted twice on the way here.
     if inner.kind != outer.kind or max(abs(turned).max(), abs(moved).max() / reach) > 1e-4:
         return None
-    (left, right), (bottom, top) = (
-        (np.reshape(inner.window, (2, 2)) - np.reshape(outer.window, (2, 2))[:, :1])
-        / np.diff(np.reshape(outer.window, (2, 2)))
-    ).tolist()
+    x0, x1, y0, y1 = outer.window
+    left, right = ((x - x0) / (x1 - x0) for x in inner.window[:2])
+    bottom, top = ((y - y0) / (y1 - y0) for y in inner.window[2:])
     return left, bottom, right, top

@@ -11,7 +11,6 @@ from ...core.arrays import Array
 
 Color: TypeAlias = tuple[float, float, float]
 
-_IS_HIGH = np.array(list(product((False, True), repeat=3)))
 # By the number of corners. Each bit of a box corner's index says low or high on one axis.
 _EDGES = {
     3: [(0, 1), (1, 2), (2, 0)],
@@ -77,11 +76,6 @@ class Drawing:
     shapes: list[Shape] = field(default_factory=list)  # in the order to draw them
     markers: list[Marker] = field(default_factory=list)  # in world space, most important first
     legends: list[Legend] = field(default_factory=list)
-
-
-def box_corners(low: ArrayLike, high: ArrayLike) -> Array:
-    """(n, 8, 3) from the (n, 3) extreme corners."""
-    return np.where(_IS_HIGH, np.reshape(high, (-1, 1, 3)), np.reshape(low, (-1, 1, 3)))
 
 
 def edges(corners: Array, color: Color, alpha: float = 1.0, width: float = 1.0) -> Shape:

@@ -21,8 +21,10 @@ def heat_image(heat: HeatMap, metric: str, limits: tuple[int, int] | None = None
     """`limits` are the counts at the two ends of the ramp; None chooses them."""
     low, high = limits or (0, heat.automatic_top(metric))
     high = max(high, low + 1)
-    shares = (heat.values(metric).astype(np.float32) - low) * np.float32(255 / (high - low))
-    shades = (shares.clip(0, 255) + 0.5).astype(np.uint8)
+    levels: Array = heat.values(metric).astype(np.float32)
+    levels -= low
+    levels *= 255 / (high - low)
+    shades = levels.clip(0, 255).round().astype(np.uint8)
     rays = "camera rays" if heat.lights is None else "shadow rays"
     note = f"Mean {heat.mean(metric):,.1f} a pixel, {rays}"
     labels = [f"{low:,}", f"{(low + high) / 2:,.10g}", f"{high:,}+"]

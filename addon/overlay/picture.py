@@ -97,7 +97,10 @@ def _start_gpu() -> None:
     if sys.platform == "linux" and not ctypes.util.find_library("EGL"):  # Blender would abort
         raise OSError("pictures need OpenGL: install EGL and Mesa (libegl1, libgl1-mesa-dri)")
     if hasattr(gpu, "init"):
-        gpu.init()
+        try:
+            gpu.init()
+        except SystemError as error:
+            raise OSError(f"pictures need OpenGL, which did not start: {error}") from None
         return
     # Before Blender 5.2 only a render does.
     with scratch_scene() as scene:

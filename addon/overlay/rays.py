@@ -11,6 +11,7 @@ from ...core import Step, Trace
 from ...core.arrays import Array
 from ...core.sampling.rays import lengths
 from ..inspector import explain
+from ..inspector.boxes import box_corners
 from ..inspector.ray import RayReport, ShadowPath
 from . import drawing, palette
 from .drawing import Color, Drawing, Intervals, Legend, Marker, Shape, Swatches
@@ -62,7 +63,7 @@ def world_corners(trace: Trace, steps: Sequence[Step]) -> Array:
     if steps[0].kind == "triangle":
         corners = np.array([step.corners for step in steps])
     else:
-        corners = drawing.box_corners([s.box_min for s in steps], [s.box_max for s in steps])
+        corners = box_corners([s.box_min for s in steps], [s.box_max for s in steps])
     world = np.eye(4)
     matrices = np.array(
         [world if s.level == "top" else trace.transforms[s.instance] for s in steps]
@@ -141,11 +142,13 @@ def _add_shadow(result: Drawing, path: ShadowPath) -> None:
     if path.blocked_at is not None:
         result.shapes.append(drawing.dashes(path.start, path.blocked_at, palette.VERMILION, 1, 2))
         result.shapes.append(drawing.segments([path.blocked_at, path.end], palette.YELLOW, 0.6))
-        result.markers.append(Marker(path.blocked_at, palette.VERMILION, path.blocker))
+        result.markers.append(
+            Marker(path.blocked_at, palette.VERMILION, f"Blocker: {path.blocker}")
+        )
     elif path.state == "lit":
         result.shapes.append(drawing.segments([path.start, path.end], palette.YELLOW, width=2))
     else:
-        result.shapes.append(drawing.dashes(path.start, path.end, palette.GREY, 0.6))
+        result.shapes.append(drawing.dashes(path.start, path.end, palette.GREY, width=1.5))
     result.markers.append(Marker(path.end, palette.YELLOW, name, hollow=True))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core import TreeBoxes
+from ..inspector.boxes import box_corners
 from . import drawing, palette
 from .drawing import Drawing
 
@@ -27,5 +28,5 @@ def tree_drawing(tree: TreeBoxes, name: str, depths: tuple[int, int] | None) -> 
     alpha = 0.9 if len(rows) < 2000 else 0.5
     for level, color in reversed(list(zip(np.split(rows, starts[1:]), colors, strict=False))):
         low, high = (corner[level].astype(np.float32) for corner in (tree.box_min, tree.box_max))
-        result.shapes.append(drawing.edges(drawing.box_corners(low, high), tuple(color), alpha))
+        result.shapes.append(drawing.edges(box_corners(low, high), tuple(color), alpha))
     return result

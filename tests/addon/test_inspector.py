@@ -5,6 +5,7 @@ import pytest
 
 from raylens.addon import CAMERA, RayScene
 from raylens.addon.inspector import explain
+from raylens.addon.inspector.boxes import box_corners
 from raylens.addon.inspector.heat import HeatMap
 from raylens.addon.inspector.ray import Ray, inspect_ray
 from raylens.addon.inspector.views import side_view
@@ -94,7 +95,7 @@ def test_filters_choose_the_boxes_under_any_colouring(report, color_by):
 
 
 def test_a_box_has_twelve_edges_and_six_sides():
-    corners = drawing.box_corners((0, 0, 0), (1, 2, 3))
+    corners = box_corners((0, 0, 0), (1, 2, 3))
     lines, sides = drawing.edges(corners, (1, 1, 1)), drawing.faces(corners, (1, 1, 1), 1)
     assert sorted(np.ptp(lines.points[lines.indices], axis=1).sum(axis=1)) == sorted([1, 2, 3] * 4)
     a, b, c = sides.points[sides.indices].transpose(1, 0, 2)

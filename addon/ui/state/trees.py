@@ -65,7 +65,7 @@ class TreeState:
 
     def select_listed(self, context: Any) -> None:
         """Select the object behind the list's active row, or else what instances it."""
-        if self._snapshot is not None:
+        if self._snapshot is not None and context.mode == "OBJECT":
             users = self._snapshot.part_mesh == context.window_manager.raylens.mesh_row
             parts = [self._snapshot.parts[index] for index in np.flatnonzero(users)]
             owners = dict.fromkeys(part.owner for part in parts)

@@ -1,0 +1,13 @@
+"""The corners of boxes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.arrays import Array
+
+_IS_HIGH = np.indices((2, 2, 2)).reshape(3, -1).T
+
+
+def box_corners(low: ArrayLike, high: ArrayLike) -> Array:
+    """(n, 8, 3) from the (n, 3) extremes. A corner's index has a bit for each axis."""
+    return np.where(_IS_HIGH, np.reshape(high, (-1, 1, 3)), np.reshape(low, (-1, 1, 3)))
