@@ -3,6 +3,8 @@
 `core` needs NumPy alone, so nothing that needs Blender is imported until Blender asks for it.
 """
 
+__version__ = "1.0.0"
+
 
 def register() -> None:
     from .addon import registration

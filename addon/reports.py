@@ -1,7 +1,9 @@
-"""Saving audit reports. Needs no Blender."""
+"""Saving audit reports from a script or the sidebar."""
 
 import os
 from pathlib import Path
+
+import bpy
 
 from ..core.audit import Report
 from ..core.audit.writers import WRITERS
@@ -16,8 +18,8 @@ def kind_of(path: Path) -> str:
 
 
 def save_report(report: Report, path: str | os.PathLike[str]) -> None:
-    """Write a .html, .json or .csv file, whole or not at all."""
-    path = Path(path)
+    """Write a .html, .json or .csv file, whole or not at all. `//` is beside the open file."""
+    path = Path(bpy.path.abspath(os.fspath(path)))
     kind = kind_of(path)
     prepare_output(path)
     write_text(path, WRITERS[kind](report))

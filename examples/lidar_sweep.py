@@ -24,9 +24,13 @@ def beams(azimuths: np.ndarray) -> np.ndarray:
     return np.column_stack([np.cos(a) * np.cos(e), np.sin(a) * np.cos(e), np.sin(e)])
 
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1], use_scripts=False)
 scene = bpy.context.scene
 sensor = bpy.data.objects.get("Lidar") or scene.camera
+if sensor is None:
+    sys.exit('The scene needs a camera, or an object named "Lidar".')
 sectors = [beams(azimuths) for azimuths in np.array_split(AZIMUTHS, SECTORS)]
 times = np.arange(scene.frame_start, scene.frame_end + 1, 1 / SECTORS)
 

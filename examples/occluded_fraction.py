@@ -12,9 +12,12 @@ import bpy
 
 from raylens.addon import CAMERA, RayScene
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1], use_scripts=False)
 with RayScene(mode="render") as rs:
-    crossings = rs.cast_all(*rs.view(width=320).rays(), mask=CAMERA)
+    view = rs.view(width=320) if rs.scene.camera else rs.framing_view(width=320)
+    crossings = rs.cast_all(*view.rays(), mask=CAMERA)
 
 # Crossings come by pixel and then by distance, so a pixel's first is the one that is seen.
 pairs = list(zip(crossings.ray.tolist(), crossings.object_name, strict=True))

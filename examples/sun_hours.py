@@ -29,6 +29,8 @@ def toward_sun(hour: float) -> np.ndarray:
     return np.array([-np.cos(DECLINATION) * np.sin(angle), north, up])
 
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1], use_scripts=False)
 with RayScene() as rs:
     low, high = rs.core.bounds

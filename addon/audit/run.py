@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 
-from ...core.audit import Auditor, Report, Shot, make_report, make_settings, pictures
+from ...core.audit import Auditor, Report, Shot, make_report, make_settings, pictures, read_report
 from ...core.audit.schema import FrameRow, Limits, Measured, Picture, Pictures, Settings, Skipped
 from ...core.audit.steps import Progress, Steps, finish, paced
 from ...core.audit.tally import costliest, sum_measured
@@ -30,7 +30,7 @@ def audit(
     *,
     frames: Iterable[int] | None = None,
     limits: Limits | None = None,
-    baseline: Report | None = None,
+    baseline: Report | str | Path | None = None,
     heat_maps: bool = True,
     **settings: Any,
 ) -> Report:
@@ -38,6 +38,8 @@ def audit(
 
     `settings` are the arguments of `core.audit.make_settings`. The scene is left as it was.
     """
+    if isinstance(baseline, str | Path):
+        baseline = read_report(Path(baseline))
     steps = measure_in_steps(scene, view_layer, make_settings(**settings), frames, heat_maps)
     return make_report([finish(steps)], limits, baseline)
 
@@ -96,6 +98,8 @@ def measure_in_steps(
 
 
 def _in_order(frames: Iterable[int]) -> list[int]:
+    if isinstance(frames, str) or not isinstance(frames, Iterable):
+        raise ValueError(f"frames must be a list or range of frames, not {frames!r}")
     listed = list(islice(frames, MAX_FRAMES + 1))
     if not 0 < len(listed) <= MAX_FRAMES:
         raise ValueError(f"frames must hold from 1 to {MAX_FRAMES:,} frames")

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
+from ... import __version__
 from . import audit, cast, demo, merge, render
 from .arguments import Parser
 from .console import blender_silenced, report_error
@@ -44,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> Parser:
     parser = Parser(prog="raylens", description="Cast and inspect rays in Blender scenes.")
+    parser.add_argument("--version", action="version", version=f"raylens {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in COMMANDS:
         name, about = module.__name__.rpartition(".")[2], module.__doc__ or ""

@@ -50,10 +50,10 @@ def run(args: Namespace) -> int:
         prepare_output(args.image, args.file)
     with loading.open_scene(args.file, args) as rs:
         from ..scene import CAMERA
-        from ..scene.frames import set_frame
+        from ..scene.frames import Playhead
 
         if args.frame is not None:
-            set_frame(rs.scene, args.frame)
+            Playhead(rs.scene).go_to(args.frame)
         ray, mask = (_pixel_ray(rs, args), CAMERA) if args.pixel else (_given_ray(args), None)
         lights = loading.choose_lights(rs, args) if args.shadows or args.light else None
         report = {"file": str(args.file), **describe_ray(rs, ray, mask, lights, args.samples)}

@@ -56,7 +56,9 @@ def run(args: Namespace) -> int:
                 print(f"\nFrame {frame}")
                 _print_frame(rs)
         _draw(rs, args.output)
-        print(f"\nSaved {blend}. Open it, press N in the 3D view and choose the RayLens tab.")
+        major, minor, _ = bpy.app.version
+        print(f"\nSaved {blend} for Blender {major}.{minor} or later.")
+        print("Open it, press N in the 3D view and choose the RayLens tab.")
     _audit(blend, args.output / "report.html")
     return 0
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 
@@ -9,6 +10,7 @@ class Format(NamedTuple):
     operator: str
     add_on: str | None = None  # the bundled add-on that has the operator
     is_whole: Callable[[BinaryIO], bool] | None = None
+    from_blender_5: "Format | None" = None
 
 
 def _number_at(file: BinaryIO, offset: int, size: int) -> int:
@@ -33,9 +35,14 @@ def _whole_stl(file: BinaryIO) -> bool:
     return b"endsolid" in file.read().lower()
 
 
+def is_blend(path: Path) -> bool:
+    return path.suffix.lower().rstrip("0123456789") == ".blend"  # backups are .blend1, .blend2
+
+
 FORMATS = {
     ".abc": Format("wm.alembic_import", is_whole=_whole_alembic),
-    ".fbx": Format("import_scene.fbx", "io_scene_fbx"),
+    # The add-on fails on any light in Blender 5.0, where a native importer has replaced it.
+    ".fbx": Format("import_scene.fbx", "io_scene_fbx", from_blender_5=Format("wm.fbx_import")),
     **dict.fromkeys((".glb", ".gltf"), Format("import_scene.gltf", "io_scene_gltf2")),
     ".obj": Format("wm.obj_import"),
     ".ply": Format("wm.ply_import"),

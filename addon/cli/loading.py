@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.sampling import View
 from .console import printable, python_silenced, warn
-from .formats import FORMATS, Format
+from .formats import FORMATS, Format, is_blend
 
 if TYPE_CHECKING:
     from ..scene import Light, RayScene, Skipped
@@ -39,11 +39,10 @@ def new_file() -> None:
 def load_file(path: Path, *, run_scripts: bool = False) -> None:
     """Open a .blend, or import anything else into an empty scene."""
     suffix = path.suffix.lower()
-    is_blend = suffix.rstrip("0123456789") == ".blend"  # backups are .blend1, .blend2, ...
     with path.open("rb") as file:
         if not file.read(1):
             raise ValueError(f"{path} is empty")
-    if not is_blend and suffix not in FORMATS:
+    if not is_blend(path) and suffix not in FORMATS:
         raise ValueError(f"{path} is not a known kind of file: .blend {' '.join(FORMATS)}")
     bpy = require_blender()
     if bpy.app.version < (5, 0) and not bpy.app.binary_path:
@@ -51,14 +50,14 @@ def load_file(path: Path, *, run_scripts: bool = False) -> None:
         atexit.register(_release_drivers)
     try:
         with python_silenced():
-            if is_blend:
+            if is_blend(path):
                 filepath = str(path.absolute())
                 bpy.ops.wm.open_mainfile(filepath=filepath, load_ui=False, use_scripts=run_scripts)
             else:
                 _import(path, FORMATS[suffix])
     except RuntimeError as error:
         raise ValueError(f"cannot read {path}: {_cause(error)}") from None
-    if is_blend and bpy.data.version[:2] > bpy.app.version[:2]:
+    if is_blend(path) and bpy.data.version[:2] > bpy.app.version[:2]:
         saved_by = ".".join(map(str, bpy.data.version[:2]))
         warn(f"{path} was saved by the newer Blender {saved_by}, so parts of it may be lost here")
 
@@ -71,7 +70,7 @@ def _release_drivers() -> None:
 def _import(path: Path, kind: Format) -> None:
     import bpy
 
-    operator, add_on, is_whole = kind
+    operator, add_on, is_whole, _ = (bpy.app.version >= (5, 0) and kind.from_blender_5) or kind
     with path.open("rb") as file:
         if is_whole and not is_whole(file):
             raise RuntimeError("it is damaged or cut short")

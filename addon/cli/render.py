@@ -62,14 +62,15 @@ def _render_frames(
     rs: "RayScene", args: Namespace, names: list[str], frames: Any
 ) -> dict[str, Any]:
     from ..images import write_png
-    from ..scene.frames import set_frame
+    from ..scene.frames import Playhead
 
     renderer = PassRenderer(rs, names, args.samples)
+    playhead = Playhead(rs.scene)
     view, lights, skipped = None, [], {}
     with Progress() as progress:
         for done, frame in enumerate(frames):
             if args.frames:
-                set_frame(rs.scene, frame)
+                playhead.go_to(frame)
             # A stand-in view stays where it first was, like a camera on a tripod.
             if view is None or args.camera or rs.scene.camera:
                 view = loading.choose_view(rs, args)

@@ -12,6 +12,7 @@ from ...core.audit.writers import WRITERS, summary_lines
 from ..files import prepare_output, write_text
 from .arguments import finite
 from .console import printable
+from .formats import FORMATS, is_blend
 
 FAILED = 1
 UNREADABLE = 2
@@ -64,8 +65,10 @@ class Reporter:
         if len({path.resolve() for path in self._paths.values()}) < len(self._paths):
             raise ValueError("--html, --json and --csv must be different files")
         for kind, path in self._paths.items():
-            if path.suffix.lower().startswith(".blend"):
-                raise ValueError(f"--{kind} needs the report's path, and {path} is a Blender file")
+            if is_blend(path) or path.suffix.lower() in FORMATS:  # as from `--json *.glb`
+                raise ValueError(f"--{kind} needs the report's path, and {path} is a scene file")
+            if str(path) == "-":
+                raise ValueError(f"--{kind} needs a path: reports do not go to standard output")
             # New JSON may take the baseline's place, which is how a baseline is renewed.
             prepare_output(path, *inputs, *[args.baseline] * bool(args.baseline and kind != "json"))
 

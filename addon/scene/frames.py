@@ -9,14 +9,26 @@ import bpy
 
 from ..limits import LAST_FRAME
 from .poses import pose_kept
+from .simulations import unbaked_range
 
 
-def set_frame(scene: Any, frame: float) -> None:
-    """Go to a frame, which may be negative or fractional."""
-    if not abs(frame) <= LAST_FRAME:
-        raise ValueError(f"frame {frame} is outside Blender's range of +-{LAST_FRAME:,}")
-    whole = math.floor(frame)
-    scene.frame_set(whole, subframe=frame - whole)
+class Playhead:
+    """Sets a scene's frame, first playing unbaked simulations up to it as a render would."""
+
+    def __init__(self, scene: Any) -> None:
+        self._scene, self._unplayed = scene, unbaked_range(scene)
+
+    def go_to(self, frame: float) -> None:
+        """The frame may be negative or fractional."""
+        if not abs(frame) <= LAST_FRAME:
+            raise ValueError(f"frame {frame} is outside Blender's range of +-{LAST_FRAME:,}")
+        # Blender caches the frames that it has played, so each is played only once.
+        due = max(math.ceil(frame) + 1 - self._unplayed.start, 0)
+        for earlier in self._unplayed[:due]:
+            self._scene.frame_set(earlier)
+        self._unplayed = self._unplayed[due:]
+        whole = math.floor(frame)
+        self._scene.frame_set(whole, subframe=frame - whole)
 
 
 @contextmanager
@@ -32,15 +44,15 @@ def at_frames(frames: Iterable[float], scene: Any = None) -> Iterator[Iterator[f
     with ExitStack() as restore:
 
         def steps() -> Iterator[float]:
-            moved = False
+            playhead = None
             for frame in frames:
                 # Setting even the same frame would hide a pose that has no keyframe yet.
-                if not moved and frame != frame_before + subframe_before:
-                    moved = True
+                if playhead is None and frame != frame_before + subframe_before:
+                    playhead = Playhead(scene)
                     restore.enter_context(pose_kept())
                     restore.callback(scene.frame_set, frame_before, subframe=subframe_before)
-                if moved:
-                    set_frame(scene, frame)
+                if playhead:
+                    playhead.go_to(frame)
                 yield frame
 
         yield steps()

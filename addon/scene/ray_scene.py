@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -103,7 +104,12 @@ class RayScene(LiveScene):
         `distance` is in world units, whatever the length of `direction`.
         """
         snapshot = self.snapshot
-        if distance != math.inf:
+        if distance is not math.inf:
+            if not (isinstance(distance, Real) and float(distance) >= 0):
+                raise ValueError(
+                    f"distance must be a number of at least 0, not {distance!r}; "
+                    "unlike Scene.ray_cast, this takes no depsgraph"
+                )
             distance /= math.hypot(*direction) or 1.0  # the core refuses a zero direction
         hit = self._trees.core.nearest(origin, direction, 0.0, distance)
         if hit is None:
@@ -181,6 +187,8 @@ class RayScene(LiveScene):
     def _shadow_batches(
         self, hits: SceneHits, light: Light, samples: int, seed: int, max_rays: int | None
     ) -> Iterator[ShadowRays]:
+        if not isinstance(hits, Hits):
+            raise ValueError(f"hits must be the result of a cast, not a {type(hits).__name__}")
         receives = None
         if light.receivers is not None:
             admitted = np.append(light.receivers.admits(hits.snapshot.parts), False)

@@ -99,6 +99,8 @@ class SceneHits(Hits):
 
     def source(self, row: int) -> Source | None:
         """The object, instancer, matrix and mesh behind a row; None on a miss."""
+        if not -len(self) <= row < len(self):
+            raise ValueError(f"row {row} is out of range for {len(self)} hits")
         return Source.of(self.snapshot, self.instance[row]) if self.hit[row] else None
 
     def _shaded(self) -> Iterator[tuple[Shading, Array]]:

@@ -42,6 +42,8 @@ def make_settings(
         raise ValueError(f"rays must be from 1 to {MAX_RAYS:,}, not {rays:,}")
     if not 0 <= seed < 2**32:
         raise ValueError(f"seed must be from 0 to {2**32 - 1}, not {seed}")
+    if size is not None and np.shape(size) != (2,):
+        raise ValueError(f"size must be a width and a height, not {size!r}")
     if unknown := sorted(set(_names(ignore_rules)) - RULES.keys()):
         raise ValueError(f"there is no rule {unknown[0]!r}; the rules are {', '.join(RULES)}")
     return Settings(

@@ -100,6 +100,10 @@ def _failures(scene: SceneReport, limits: Limits) -> Iterator[str]:
     for name, value, budget, text in budgets:
         if budget is not None and value > budget:
             yield f"{name}: {text(value)} is over the budget of {text(budget)}"
+    # With geometry lost, as on a farm node with a broken mount, no limit can be said to hold.
+    lost = [each["name"] for each in scene["skipped"] if each["reason"].endswith(" is missing")]
+    if lost and (limits["fail_on"] or any(budget is not None for _, _, budget, _ in budgets)):
+        yield f"linked data is missing: {', '.join(lost[:3])}"
     if limits["fail_on"] is None:
         return
     grave = SEVERITIES[SEVERITIES.index(limits["fail_on"]) :]

@@ -24,7 +24,7 @@ def check_image_size(width: int, height: int) -> None:
     if not (
         isinstance(width, Integral) and isinstance(height, Integral) and min(width, height) > 0
     ):
-        raise ValueError(f"width and height must be whole and at least 1, not {width} x {height}")
+        raise ValueError(f"width and height must be integers of at least 1, not {width} x {height}")
     if max(width, height) > MAX_IMAGE_SIDE or int(width) * int(height) > MAX_PIXELS:
         raise ValueError(
             f"an image of {width} x {height} is past the limit of {MAX_IMAGE_SIDE:,} pixels "

@@ -13,6 +13,7 @@ from pathlib import Path
 import bpy
 import pytest
 
+from raylens.addon.audit import audit, save_report
 from raylens.addon.cli import main
 from support import audit_scenes as scenes
 from support import blender as b
@@ -138,7 +139,7 @@ def test_a_baseline(shot, raylens):
         ("audit shot.blend --baseline list.json", "not an audit report"),
         ("audit shot.blend --baseline future.json", "schema_version 2"),
         ("audit shot.blend --html cut.json/a.html", "cannot write to the folder"),
-        ("audit shot.blend --json shot.blend", "is a Blender file"),
+        ("audit shot.blend --json shot.blend", "is a scene file"),
         ("audit shot.blend --json a --csv a", "different files"),
         ("merge cut.json --json a.json", "cut.json is not JSON"),
         ("merge hollow.json", "hollow.json is a damaged report: .errors is missing"),
@@ -189,3 +190,41 @@ def test_the_examples_in_the_manual(raylens, tmp_path):
     assert [raylens(line)[0] for line in lines] == [0] * len(lines)
     Path("page.py").write_text("\n".join(re.findall("```python\n(.*?)```", page, re.DOTALL)))
     assert runpy.run_path("page.py")["report"]["passed"]
+
+
+@pytest.mark.parametrize("name", ["a.glb", "a.OBJ", "a.blend1"])
+def test_a_report_never_takes_the_place_of_a_scene(name, raylens):
+    b.cube()
+    b.save(Path("shot.blend").absolute())
+    Path(name).write_text("a model")
+    status, _, err = raylens(f"audit --json {name} shot.blend")
+    assert (status, Path(name).read_text()) == (2, "a model")
+    assert "is a scene file" in err[0]
+
+
+def test_limits_cannot_pass_a_scene_whose_library_is_missing(raylens, tmp_path):
+    library = tmp_path / "props.blend"
+    bpy.data.libraries.write(str(library), {b.cube("Prop")})
+    with bpy.data.libraries.load(str(library), link=True) as (_, linked):
+        linked.objects = ["Prop"]
+    bpy.context.scene.collection.objects.link(linked.objects[0])
+    b.save(tmp_path / "shot.blend")
+    assert raylens("audit shot.blend --max-triangles 99")[0] == 0
+    library.unlink()
+    assert raylens("audit shot.blend")[0] == 0
+    for limit in "--max-triangles 99", "--fail-on error":
+        status, out, _ = raylens(f"audit shot.blend {limit}")
+        assert status == 1
+        assert "linked data is missing" in out
+
+
+def test_scripts_save_beside_the_file_and_name_a_baseline_by_path(tmp_path):
+    b.cube()
+    b.save(tmp_path / "shot.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    save_report(audit(rays=600, heat_maps=False), "//first.json")
+    again = audit(rays=600, heat_maps=False, baseline=tmp_path / "first.json")
+    assert again["scenes"][0]["baseline"]["new"] == []
+    for name, value in ("frames", "1-3"), ("frames", 3), ("size", 512):
+        with pytest.raises(ValueError, match=f"{name} must be"):
+            audit(**{name: value})

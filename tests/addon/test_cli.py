@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 import pytest
 
+import raylens
 from raylens.addon.cli import main
 from raylens.addon.files import atomic_path
 from raylens.addon.images import write_png
@@ -285,3 +286,15 @@ def test_png_values_survive_and_no_image_is_left(tmp_path):
     write_png(tmp_path / "a.png", pixels)
     assert not bpy.data.images
     np.testing.assert_array_equal(np.round(b.read_image(tmp_path / "a.png") * 255), pixels)
+
+
+def test_an_fbx_with_a_light_is_read(run, tmp_path):
+    b.cube()
+    b.light()
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "lit.fbx"))
+    status, out, _ = run("cast", tmp_path / "lit.fbx", *RAY, "--json")
+    assert (status, json.loads(out)["hit"]["distance"]) == (0, pytest.approx(8))
+
+
+def test_version(run):
+    assert run("--version")[:2] == (0, f"raylens {raylens.__version__}\n")

@@ -167,3 +167,17 @@ def test_sub_frames_are_honoured(mode):
     rs = RayScene(mode=mode)
     with at_frames([1, 1.25, 1.5, -0.5]) as frames:
         assert [rs.cast((0, 0, 9), DOWN).position[0, 2] for _ in frames] == [2, 2.25, 2.5, 0.5]
+
+
+def test_slips_in_a_script_are_named():
+    b.cube()
+    light, rs, ray = b.light(), RayScene(), ((0, 0, 5), (0, 0, -1))
+    for slip, words in (
+        (lambda: rs.ray_cast(bpy.context.evaluated_depsgraph_get(), *ray), "takes no depsgraph"),
+        (lambda: rs.ray_cast(*ray, -1), "distance must be"),
+        (lambda: rs.shadows(rs.trace(*ray).hit, light), "hits must be"),
+        (lambda: rs.shadows(rs.cast(*ray).position, light), "hits must be"),
+        (lambda: rs.cast(*ray).source(5), "row 5 is out of range"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            slip()

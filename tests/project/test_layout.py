@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import raylens
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 BLENDER_MODULES = {
     "addon_utils",
@@ -67,7 +69,7 @@ def test_the_wheel_lists_every_package():
 
 def test_the_manifest_the_wheel_and_the_changelog_name_one_version():
     version = settings("blender_manifest.toml")["version"]
-    assert settings("pyproject.toml")["project"]["version"] == version
+    assert settings("pyproject.toml")["project"]["version"] == raylens.__version__ == version
     assert (
         re.search(r"^## (\S+)", (CHECKOUT / "CHANGELOG.md").read_text("utf-8"), re.M)[1] == version
     )
