@@ -118,8 +118,10 @@ class HeatMap:
         while stride:
             new = np.ones(self.counts[0, ::stride, ::stride].shape, bool)
             new[::2, ::2] = stride == _COARSEST
-            rows, columns = new.nonzero()
-            yield stride, rows * stride, columns * stride
+            # Scattered rows give every batch a like mix of cheap and costly rays.
+            scattered = np.random.default_rng(0).permutation(len(new))
+            rows, columns = new[scattered].nonzero()
+            yield stride, scattered[rows] * stride, columns * stride
             stride //= 2
 
     def _measure(self, rs: RayScene, stride: int, x: Array, y: Array) -> Iterator[None]:
