@@ -61,7 +61,9 @@ def overlap(evidence: Evidence) -> Iterator[Suspect]:
     follows = np.flatnonzero(~begins_run(ray))
     a, b = instance[follows - 1], instance[follows]
     low, high = evidence.bounds
-    common = np.maximum(np.minimum(high[a], high[b]) - np.maximum(low[a], low[b]), 0)
+    common_high: Array = np.minimum(high[a], high[b])
+    common_low: Array = np.maximum(low[a], low[b])
+    common = (common_high - common_low).clip(0)
     areas = box_area((high - low).T)
     piled = common.all(axis=1) & (box_area(common.T) >= _PILED * np.maximum(areas[a], areas[b]))
     count = len(shot.owners)
