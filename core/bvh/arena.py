@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, run_indices, run_starts
 
-_HEADROOM = 1.25
+_HEADROOM = 0.25  # of what survives a repack, so that repacks grow rare
 
 
 def inherit(values: Array, source: Array) -> Array:
@@ -34,7 +34,7 @@ class Arena:
         live, added = int(self.count.sum()), int(new_counts.sum())
         capacity, needed = len(self.tables[0]), live + added + spare
         if self._used + added + spare > capacity or needed < capacity // 4:
-            self._repack(kept, int(needed * _HEADROOM) if live else needed)
+            self._repack(kept, needed + int(live * _HEADROOM))
         moved = self.start - before
         self.start[new], self.count[new] = self._used + run_starts(new_counts), new_counts
         self._used += added

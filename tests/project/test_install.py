@@ -64,5 +64,5 @@ def test_the_core_needs_only_numpy_and_the_command_says_what_is_missing(site, tm
     printed = run(*python, "-c", example, **options).stdout
     assert printed.strip() == example.rpartition("# ")[2].strip()
     refusal = run(*python, site / "bin" / "raylens", "demo", status=2, **options).stderr
-    assert "bpy" in refusal
+    assert "needs Blender" in refusal
     assert "Traceback" not in refusal
