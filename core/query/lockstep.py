@@ -17,7 +17,7 @@ from ..geometry.slab import origin_slack, overlap_all, taxicab_length
 from .found import NO_KEY, Found, Goal
 from .lanes import Lanes, doubled
 from .rays import Rays
-from .triangles import align, cross, likely, local_rays, pair_up
+from .triangles import align, intersect, likely, local_rays, pair_up
 
 LANES = 16384
 PASSES_PER_SERVICE = 4
@@ -117,7 +117,7 @@ class Lockstep:
         pairs = pair_up(self.bvh.mesh_level, rows, lanes.space[lane], rays)
         which, pairs = likely(pairs, offsets < count)
         ray = lanes.ray[lane[which]]
-        won = self.found.offer(goal, ray, cross(pairs, goal), self.rays.t_min[ray])
+        won = self.found.offer(goal, ray, intersect(pairs, goal), self.rays.t_min[ray])
 
         winners = lane[which[won]]
         if goal.kind == "any":  # the rest of its leaf, and of its stack, is not needed

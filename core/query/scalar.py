@@ -6,7 +6,8 @@
 from array import array
 from functools import partial
 from math import copysign, inf
-from typing import Any, NamedTuple
+from operator import sub
+from typing import Any, NamedTuple, TypeAlias
 
 from ..arrays import FLOATS, Vector
 from ..bvh import nodes
@@ -21,6 +22,10 @@ from .rays import Rays
 
 _unpack_planes = nodes.ROW_PLANES.unpack_from
 _float32: Any = partial(array, "f")
+
+# A ray in one space: its slab test's float32 terms, and its own axes with its origin and direction
+# along them. It is a plain tuple because a pick makes one for each instance.
+Look: TypeAlias = tuple[Any, Any]
 
 
 class BoxTest(NamedTuple):
@@ -102,7 +107,9 @@ class Walk:
         """Search from the root of the top level."""
         tables, ray = self.tables, self.ray
         root = WORDS * tables.headers[TOP_TREE]
-        if len(tables.masks):
+        if tables.links[root] > 0 and not self._rounds:  # its children's boxes say as much
+            self.stack.append((root, -inf))
+        elif len(tables.masks):
             planes = _unpack_planes(tables.rows, WORDS * root)
             origin = difference(ray.origin, tables.anchor(TOP_TREE))
             reach, slabs = taxicab_length(origin), []
@@ -161,24 +168,34 @@ class Walk:
                 stack += (EXIT_SLOT, -inf), (root, -inf)
                 view = None
 
-    def _look(self) -> tuple[Any, Vector, Vector]:
-        """The ray in its present space, and the float32 terms of its slab test there."""
+    def _look(self) -> Look:
         tables, origin, direction = self.tables, self.ray.origin, self.ray.direction
         if self.space != WORLD:
             origin, direction = to_local(tables.frame(self.space), origin, direction)
         x, y, z = anchored = difference(origin, tables.anchor(tables.tree_of[self.space]))
         reach, scale = taxicab_length(anchored), self._scale
+        u, v, w = [scale / step if step else copysign(inf, step) for step in direction]
         a, b, c = origin_slack(x, reach), origin_slack(y, reach), origin_slack(z, reach)
-        reciprocals = [scale / step if step else copysign(inf, step) for step in direction]
-        terms = _float32((x + a, y + b, z + c, x - a, y - b, z - c, *reciprocals))
-        return terms, origin, direction
+        i, j, k = axes = triangle.RAY_AXES[triangle.longest_axis(direction)]
+        return (
+            _float32((x + a, y + b, z + c, x - a, y - b, z - c, u, v, w)),
+            (*axes, origin[i], origin[j], origin[k], (direction[i], direction[j], direction[k])),
+        )
 
-    def _search_tree(self, terms: Any, origin: Vector, direction: Vector) -> None:
+    def _search_tree(self, terms: Any, aligned: Any) -> None:
         """Go depth first, near child first, until the next slot leads to another space."""
         rows, links, stack = self.tables.rows, self.tables.links, self.stack
         rounds, log, scale = self._rounds, self.log, self._scale
-        low_x, low_y, low_z, high_x, high_y, high_z, per_x, per_y, per_z = terms
+        near_x, near_y, near_z, far_x, far_y, far_z, per_x, per_y, per_z = terms
+        if rounds:  # the origin is then taken off beforehand, where the result can be rounded
+            origins = [term for term in terms[:6] for _ in range(2)]
+            near_x = near_y = near_z = far_x = far_y = far_z = 0.0
         flip_x, flip_y, flip_z = per_x < 0, per_y < 0, per_z < 0
+        # fmt: off
+        if flip_x: near_x, far_x = far_x, near_x
+        if flip_y: near_y, far_y = far_y, near_y
+        if flip_z: near_z, far_z = far_z, near_z
+        # fmt: on
         first, last = self.ray.t_min * scale, self.best.t * scale
         slot = stack.pop()[0]
         while True:
@@ -187,23 +204,19 @@ class Walk:
                 if not nodes.leaf_count(link):
                     stack.append((slot, -inf))
                     return
-                self._test_leaf(slot, link, origin, direction)
-                self._drop_unreachable()
+                self._test_leaf(slot, link, aligned)
+                if self.best.key != NO_KEY:
+                    self._drop_unreachable()
                 last, slot = self.best.t * scale, stack.pop()[0]
                 continue
 
             # Each axis has a near and a far plane, for the left child (0) and the right (1).
-            # fmt: off
-            nx0, nx1, ny0, ny1, nz0, nz1, fx0, fx1, fy0, fy1, fz0, fz1 = _unpack_planes(
-                rows, ROW_BYTES * link
-            )
-            nx0 -= low_x; nx1 -= low_x; fx0 -= high_x; fx1 -= high_x
-            ny0 -= low_y; ny1 -= low_y; fy0 -= high_y; fy1 -= high_y
-            nz0 -= low_z; nz1 -= low_z; fz0 -= high_z; fz1 -= high_z
+            planes = _unpack_planes(rows, ROW_BYTES * link)
             if rounds:
-                nx0, nx1, ny0, ny1, nz0, nz1, fx0, fx1, fy0, fy1, fz0, fz1 = _float32(
-                    (nx0, nx1, ny0, ny1, nz0, nz1, fx0, fx1, fy0, fy1, fz0, fz1)
-                )
+                planes = _float32(map(sub, planes, origins))
+            nx0, nx1, ny0, ny1, nz0, nz1, fx0, fx1, fy0, fy1, fz0, fz1 = planes
+
+            # fmt: off
             if flip_x: nx0, fx0 = fx0, nx0; nx1, fx1 = fx1, nx1
             if flip_y: ny0, fy0 = fy0, ny0; ny1, fy1 = fy1, ny1
             if flip_z: nz0, fz0 = fz0, nz0; nz1, fz1 = fz1, nz1
@@ -211,18 +224,18 @@ class Walk:
             # A parallel ray in a plane gives NaN, which fails its comparison and so allows any t.
             enter0 = enter1 = first
             exit0 = exit1 = last
-            if (t := nx0 * per_x) > enter0: enter0 = t
-            if (t := ny0 * per_y) > enter0: enter0 = t
-            if (t := nz0 * per_z) > enter0: enter0 = t
-            if (t := fx0 * per_x) < exit0: exit0 = t
-            if (t := fy0 * per_y) < exit0: exit0 = t
-            if (t := fz0 * per_z) < exit0: exit0 = t
-            if (t := nx1 * per_x) > enter1: enter1 = t
-            if (t := ny1 * per_y) > enter1: enter1 = t
-            if (t := nz1 * per_z) > enter1: enter1 = t
-            if (t := fx1 * per_x) < exit1: exit1 = t
-            if (t := fy1 * per_y) < exit1: exit1 = t
-            if (t := fz1 * per_z) < exit1: exit1 = t
+            if (t := (nx0 - near_x) * per_x) > enter0: enter0 = t
+            if (t := (ny0 - near_y) * per_y) > enter0: enter0 = t
+            if (t := (nz0 - near_z) * per_z) > enter0: enter0 = t
+            if (t := (fx0 - far_x) * per_x) < exit0: exit0 = t
+            if (t := (fy0 - far_y) * per_y) < exit0: exit0 = t
+            if (t := (fz0 - far_z) * per_z) < exit0: exit0 = t
+            if (t := (nx1 - near_x) * per_x) > enter1: enter1 = t
+            if (t := (ny1 - near_y) * per_y) > enter1: enter1 = t
+            if (t := (nz1 - near_z) * per_z) > enter1: enter1 = t
+            if (t := (fx1 - far_x) * per_x) < exit1: exit1 = t
+            if (t := (fy1 - far_y) * per_y) < exit1: exit1 = t
+            if (t := (fz1 - far_z) * per_z) < exit1: exit1 = t
             # fmt: on
 
             slot = WORDS * link
@@ -252,14 +265,13 @@ class Walk:
             if self.log is not None:
                 self.log.append(Dropped(self.space, slot, self.best.t))
 
-    def _test_leaf(self, slot: int, link: int, origin: Vector, direction: Vector) -> None:
-        i, j, k = triangle.RAY_AXES[triangle.longest_axis(direction)]
-        ox, oy, oz = origin[i], origin[j], origin[k]
-        heading = direction[i], direction[j], direction[k]
+    def _test_leaf(self, slot: int, link: int, aligned: Any) -> None:
+        i, j, k, ox, oy, oz, heading = aligned
         corners, vertices, first = self.tables.corners, self.tables.vertices, nodes.leaf_first(link)
         for row in range(first, first + nodes.leaf_count(link)):
             self.triangle_tests += 1
-            a, b, c = 3 * corners[4 * row], 3 * corners[4 * row + 1], 3 * corners[4 * row + 2]
+            at = 4 * row
+            a, b, c = 3 * corners[at], 3 * corners[at + 1], 3 * corners[at + 2]
             p = vertices[a + i] - ox, vertices[a + j] - oy, vertices[a + k] - oz
             q = vertices[b + i] - ox, vertices[b + j] - oy, vertices[b + k] - oz
             r = vertices[c + i] - ox, vertices[c + j] - oy, vertices[c + k] - oz

@@ -84,7 +84,7 @@ def sure_weights(x: Array, y: Array) -> Array:
     return weights
 
 
-def cross(pairs: Pairs, goal: Goal) -> Crossings:
+def intersect(pairs: Pairs, goal: Goal) -> Crossings:
     """Where the line of each pair's ray crosses its triangle. Elsewhere t is NaN."""
     weights = sure_weights(*triangle.shear(pairs.corners, pairs.direction))
     t, total, front = triangle.distance(pairs.corners, pairs.direction, weights, ARRAYS)

@@ -10,7 +10,7 @@ from ...bvh.two_level import TwoLevelBVH
 from ..found import Found, Goal
 from ..rays import Rays
 from ..scalar import Tables, Walk
-from ..triangles import aligned_rays, cross, pair_up
+from ..triangles import aligned_rays, intersect, pair_up
 from .placed import BATCH, Placed, Sight
 from .spans import Grid, may_cover, spans_of
 from .view import View, views_of
@@ -127,7 +127,7 @@ class Raster:
         for part in chunks(len(dots), 12288):
             dot, instance, ray = dots[part], instances[part], self.ray[dots[part]]
             aligned = aligned_rays(bvh, rays, ray, instance)
-            crossings = cross(pair_up(bvh.mesh_level, rows[part], instance, aligned), goal)
+            crossings = intersect(pair_up(bvh.mesh_level, rows[part], instance, aligned), goal)
             if rays.mask.strides[0]:  # one mask for all has already chosen the instances
                 crossings.t[bvh.live_masks[instance] & rays.mask[ray] == 0] = np.nan
             won = self.found.offer(goal, ray, crossings, rays.t_min[ray])
