@@ -1,12 +1,28 @@
 """Every test here runs in real Blender, and starts from an empty scene."""
 
+import atexit
 import os
+import sys
 from pathlib import Path
 
 import bpy
 import pytest
 
 from raylens.addon.scene import release_handlers
+
+
+def pytest_sessionfinish(exitstatus):
+    """Before 5.0, `bpy` crashes after Python's shutdown if anything still refers to it.
+
+    With Hypothesis loaded, pytest's test functions do. Clean exits are tested in subprocesses.
+    """
+
+    def leave():
+        sys.stdout.flush()
+        os._exit(exitstatus)
+
+    if bpy.app.version < (5, 0):
+        atexit.register(leave)
 
 
 @pytest.fixture(autouse=True)
