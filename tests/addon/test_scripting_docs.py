@@ -76,3 +76,11 @@ def test_occluded_fraction(run_example):
     lines = [line.split() for line in run_example("occluded_fraction.py").splitlines()]
     assert ["25.0%", "6400", "Back"] in lines
     assert ["0.0%", "6400", "Front"] in lines
+
+
+def test_the_readme_examples_run(capsys):
+    bpy.ops.wm.read_homefile(use_factory_startup=True)
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    for block in re.findall(r"```python\n(.*?)```", readme, re.S):
+        exec(block, {})
+    assert capsys.readouterr().out.startswith("{'Cube'} 0.")
