@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
@@ -101,6 +102,13 @@ def texture(pixels: Array, texture_format: str) -> Any:
     return gpu.types.GPUTexture((width, height), format=texture_format, data=data)
 
 
+def _for_image_shader(srgb: Array) -> Array:
+    """A viewport encodes to sRGB whatever is drawn. Only from 5.0 does that shader decode first."""
+    if bpy.app.version >= (5, 0):
+        return srgb
+    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
 class HeatPainter:
     """Draws a heat map over a viewport. It is uploaded at the first draw with each opacity."""
 
@@ -111,9 +119,7 @@ class HeatPainter:
     def draw(self, frame: tuple[float, ...], opacity: float) -> None:
         """`frame` is (left, bottom, right, top), where the viewport spans 0 to 1."""
         if self._uploaded is None or self._uploaded[0] != opacity:
-            # A viewport encodes to sRGB whatever is drawn, and the image shader does not decode.
-            linear = np.where(COLORS < 0.04045, COLORS / 12.92, ((COLORS + 0.055) / 1.055) ** 2.4)
-            table = np.insert(linear, 3, opacity, axis=1).astype(np.float32)
+            table = np.insert(_for_image_shader(COLORS), 3, opacity, axis=1).astype(np.float32)
             self._uploaded = opacity, texture(table.take(self.image.shades[::-1], 0), "RGBA16F")
         left, bottom, right, top = (2 * side - 1 for side in frame)
         corners = {

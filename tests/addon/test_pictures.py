@@ -3,6 +3,7 @@
 import json
 
 import bpy
+import gpu
 import numpy as np
 import pytest
 
@@ -51,7 +52,17 @@ def test_a_heat_map_is_drawn_upright_in_its_frame():
     with drawing_on(np.zeros((32, 32, 3)), np.ones((32, 32))) as picture:
         HeatPainter(HeatImage(shades, None)).draw((0.5, 0, 1, 1), opacity=1)
     assert not picture[:, :16].any()
-    assert picture[2, 24, 0] > 240 and picture[30, 24, 0] < 30
+    assert picture[2, 24, 0] > 240 and picture[30, 24, 0] < 80
+
+
+@pytest.mark.parametrize("shade", [0, 128, 255])
+def test_a_heat_map_has_its_legends_colours_in_an_srgb_buffer_like_a_viewports(shade):
+    with drawing_on(np.zeros((8, 8, 3)), np.ones((8, 8))):
+        target = gpu.types.GPUTexture((8, 8), format="SRGB8_A8")
+        frame = gpu.types.GPUFrameBuffer(color_slots=target)
+        with frame.bind():
+            HeatPainter(HeatImage(np.full((4, 4), shade), None)).draw((0, 0, 1, 1), opacity=1)
+        assert count_near(np.array(target.read().to_list())[..., :3], COLORS[shade], 2) == 64
 
 
 def test_a_saved_heat_map_keeps_its_colours_and_has_a_legend():
