@@ -60,7 +60,7 @@ class HeatMap:
 
     def refine(self, rs: RayScene) -> Iterator[float]:
         """Measure every pixel once, yielding the share done after each cast."""
-        size = _FIRST_BATCH
+        size, quickest = _FIRST_BATCH, math.inf
         for stride, rows, columns in self._passes():
             while len(rows):
                 y, x, rows, columns = rows[:size], columns[:size], rows[size:], columns[size:]
@@ -70,7 +70,9 @@ class HeatMap:
                     yield self.share
                     started = time.perf_counter()
                 if len(y) == size:
-                    size = max(int(size * min(self.pace / slowest, 2.0)), _LEAST_BATCH)
+                    quickest = min(quickest, slowest)
+                    growth = min(self._allowance(quickest) / slowest, 2.0)
+                    size = max(int(size * growth), _LEAST_BATCH)
 
     def values(self, metric: str) -> Array:
         first, *others = (self.counts[row] for row in METRICS[metric][1])
@@ -111,6 +113,13 @@ class HeatMap:
     def ray(self, x: int, y: int) -> Ray:
         """The very camera ray that a pixel measured."""
         return Ray.first_of(self.view.rays_through(x + 0.5, y + 0.5), self.mask)
+
+    def _allowance(self, quickest: float) -> float:
+        """Seconds for a cast. Any cast lasts as long as its longest ray, however few it has.
+
+        In a deep scene that alone would use up the pace, so the pace stretches to cover it.
+        """
+        return max(self.pace, quickest + min(3 * quickest, 2 * self.pace))
 
     def _passes(self) -> Iterator[tuple[int, Array, Array]]:
         """Each block size, with the rows and columns of the corners that no pass had before."""

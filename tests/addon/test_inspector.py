@@ -36,6 +36,24 @@ def test_a_refined_heat_map_equals_one_cast_of_every_pixel(size, shadows):
     assert max(worst, default=0) == heat.values("TOTAL").max()
 
 
+@pytest.mark.parametrize(("fixed", "longest"), [(0.002, 0.04), (0.04, 0.125)])
+def test_batches_outgrow_the_fixed_cost_of_a_cast(fixed, longest, monkeypatch):
+    camera()
+    seconds = []
+    monkeypatch.setattr("time.perf_counter", lambda: sum(seconds))
+    with RayScene() as rs:
+        heat = HeatMap(rs.view(None, 960, 540))
+        heat.pace, cast = 0.035, rs.cast
+
+        def timed_cast(*rays, **options):
+            seconds.append(fixed + 1e-6 * len(rays[0]))
+            return cast(*rays, **options)
+
+        monkeypatch.setattr(rs, "cast", timed_cast)
+        list(heat.refine(rs))
+    assert len(seconds) < 30 and max(seconds) < longest
+
+
 @pytest.mark.parametrize(
     ("ray", "words"),
     [
