@@ -5,7 +5,7 @@ import bpy
 from . import operators, panels, session, settings, stepped
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*settings.CLASSES, *operators.CLASSES, *panels.CLASSES)
+    (*settings.CLASSES, stepped.RAYLENS_OT_wait, *operators.CLASSES, *panels.CLASSES)
 )
 
 

@@ -28,11 +28,13 @@ class Viewport(NamedTuple):
 
 
 def viewports() -> Iterator[Viewport]:
-    """Without a window the startup file's editors exist, but have never had a view."""
+    """Those that have been drawn. Until then a view has no projection, and timers run first."""
     for window in () if bpy.app.background else bpy.context.window_manager.windows:
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
-                yield from (Viewport(window, area, r) for r in area.regions if r.type == "WINDOW")
+                for region in area.regions:
+                    if region.type == "WINDOW" and region.data.window_matrix[2][2]:
+                        yield Viewport(window, area, region)
 
 
 def choose_viewport(shows: Callable[[Any], bool], address: int, area: Any) -> Viewport | None:

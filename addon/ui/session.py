@@ -10,8 +10,8 @@ from typing import Any
 import bpy
 
 from ..scene import RayScene
-from ..scene.handles import Handle
 from . import regions, stepped
+from .layers import Layer
 from .state.heat import HeatState
 from .state.rays import RayState
 from .state.trees import TreeState
@@ -34,16 +34,16 @@ class Session:
         self.address = 0  # of the viewport that was last used
         self.touched = True
         self.stop_tool: Callable[[], None] | None = None  # set while the pick tool runs
-        self._scene, self._layer = Handle(view_layer.id_data, "scenes"), _identity(view_layer)
+        self._layer = Layer(view_layer)
         self._local = False
 
     @property
     def scene(self) -> Any:
         """Unlike `rs.scene` this evaluates nothing, so it is safe while drawing."""
-        return self._scene.get()
+        return self._layer.get().id_data
 
     def shows(self, view_layer: Any) -> bool:
-        return _identity(view_layer) == self._layer
+        return self._layer.matches(view_layer)
 
     def viewport(self, area: Any = None) -> regions.Viewport | None:
         return regions.choose_viewport(self.shows, self.address, area)
@@ -65,7 +65,7 @@ class Session:
         """Bring every result up to date. What has not changed costs nothing."""
         self.sync()
         settings, display = self.scene.raylens, bpy.context.window_manager.raylens
-        layer = self.scene.view_layers[self._layer[1]]
+        layer = self._layer.get()
         self.rays.refresh(self.rs, layer, display)
         self.trees.refresh(self.rs, layer.objects.active, display, self.rays.report)
         self.heat.follow(self.rs, settings, self.viewport())
@@ -193,11 +193,6 @@ def _tick() -> float | None:
 def _on_load(*_: Any) -> None:
     """Loading removes this handler. If it removed itself, Blender would skip the next one."""
     _end()
-
-
-def _identity(view_layer: Any) -> tuple[int, str]:
-    """What undo leaves alone."""
-    return view_layer.id_data.session_uid, view_layer.name
 
 
 def _is_local(view: regions.Viewport | None) -> bool:

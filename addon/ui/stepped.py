@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import bpy
 
+from . import status
 from .regions import redraw
 from .widgets import hint
 
@@ -21,7 +22,7 @@ class Job:
     """The state of one running operator. It outlives an operator whose class is unregistered."""
 
     def __init__(self, label: str, steps: Steps) -> None:
-        self.label, self.share = label, 0.0
+        self.label, self.share, self.stopped = label, 0.0, False
         self._steps = steps
         self._timer: Any = None
 
@@ -38,7 +39,12 @@ class Job:
         if self._timer is None:
             self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
             jobs.append(self)
-        context.workspace.status_text_set(_draw_status)
+            status.add(_draw_status)
+            for window in context.window_manager.windows:
+                if window != context.window:
+                    with context.temp_override(window=window):
+                        bpy.ops.raylens.wait("INVOKE_DEFAULT")
+        status.refresh()
         redraw("UI")
 
     def end(self) -> None:
@@ -46,11 +52,12 @@ class Job:
         if self in jobs:
             jobs.remove(self)
             bpy.context.window_manager.event_timer_remove(self._timer)
-            clear_status()
+            status.remove(_draw_status)
             redraw("UI")
 
 
 jobs: list[Job] = []
+_wait_timers: list[Any] = []
 
 
 def scene_in_use() -> bool:
@@ -83,12 +90,13 @@ class Stepped:
         return state
 
     def modal(self, context: Any, event: Any) -> set[str]:
-        if event.type == "ESC" and event.value == "PRESS":
+        verdict = _withhold(event)
+        if self._job.stopped:
             self._job.end()
             self.report({"INFO"}, f"{self.bl_label}: stopped")
             return {"CANCELLED"}
         if event.type != "TIMER":
-            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+            return verdict
         if "RUNNING_MODAL" in (state := self._advance()):
             self._job.show(context)
         return state
@@ -109,6 +117,31 @@ class Stepped:
         return {"RUNNING_MODAL" if more else "FINISHED"}
 
 
+class RAYLENS_OT_wait(bpy.types.Operator):
+    """Keep another window from editing the scene, or undoing, while a job runs"""
+
+    bl_idname = "raylens.wait"
+    bl_label = "Wait"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        # An operator can end only at an event, and an idle window gets none.
+        self._timer = context.window_manager.event_timer_add(SLICE, window=context.window)
+        _wait_timers.append(self._timer)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        if jobs:
+            return _withhold(event)
+        self.cancel(context)
+        return {"FINISHED", "PASS_THROUGH"}
+
+    def cancel(self, context: Any) -> None:
+        _wait_timers.remove(self._timer)
+        context.window_manager.event_timer_remove(self._timer)
+
+
 def sentence(error: Exception) -> str:
     text = str(error)
     return text[:1].upper() + text[1:]
@@ -119,18 +152,24 @@ def draw_progress(layout: Any) -> None:
         layout.progress(factor=job.share, text=f"{job.label}  {job.share:.0%}")
 
 
-def _draw_status(header: Any, _context: Any) -> None:
-    row = header.layout.row()
+def _draw_status(layout: Any) -> None:
+    row = layout.row()
     row.ui_units_x = 12
     draw_progress(row)
-    hint(header.layout, "EVENT_ESC", "Stop")
+    hint(layout, "EVENT_ESC", "Stop")
 
 
-def clear_status() -> None:
-    if bpy.context.workspace is not None:
-        bpy.context.workspace.status_text_set(None)
+def _withhold(event: Any) -> set[str]:
+    """What becomes of an event in any window while a job runs."""
+    if event.type == "ESC" and event.value == "PRESS":
+        for job in jobs:
+            job.stopped = True
+    return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
 
 
 def end_jobs() -> None:
+    """Blender drops the operators of an unregistered class without calling their `cancel`."""
     while jobs:
         jobs[-1].end()
+    while _wait_timers:
+        bpy.context.window_manager.event_timer_remove(_wait_timers.pop())

@@ -10,6 +10,7 @@ import pytest
 
 import raylens
 from raylens.addon.ui import operators, session, settings
+from raylens.addon.ui.audit import results
 from support.blender import (
     DOWN,
     add,
@@ -22,12 +23,14 @@ from support.blender import (
     keyframes,
     light,
     read_image,
+    run_python,
     save,
     sphere,
 )
 
 ops = bpy.ops.raylens
-SAVED = Path(__file__).parents[1] / "data" / "settings-v1.blend"
+TESTS = Path(__file__).parents[1]
+SAVED = TESTS / "data" / "settings-v1.blend"
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +67,14 @@ def test_everything_has_a_tooltip():
                 assert prop.description
                 assert all(item.description for item in getattr(prop, "enum_items", ()))
     assert all(operator.bl_description for operator in operators.CLASSES)
+
+
+def test_panels_use_only_icons_arguments_and_properties_of_this_blender():
+    script = (TESTS / "window" / "layouts.py").read_text(encoding="utf-8")
+    result = run_python(script, cwd=TESTS)
+    assert result.returncode == 0, result.stderr
+    printed = result.stdout + result.stderr  # an unknown name raises nothing
+    assert "not found" not in printed and "unknown operator" not in printed
 
 
 def test_pick_builds_by_itself_and_measures_in_world_units():
@@ -235,6 +246,19 @@ def test_another_scene_or_file_gets_its_own_session(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "a.blend")))
     assert others == ["called"]
     assert session.active is None and not installed_handlers()
+
+
+def test_results_outlast_renaming_the_view_layer(empty_scene):
+    cube()
+    empty_scene.raylens_audit.rays = 256
+    ops.pick(origin=(0, 0, 5), direction=DOWN)
+    ops.audit()
+    layer = bpy.context.view_layer
+    layer.name = "Renamed"
+    assert session.current(bpy.context) and results.current(bpy.context)
+    assert rays().report.hit.t == 4
+    with bpy.context.temp_override(view_layer=empty_scene.view_layers.new("Other")):
+        assert not session.current(bpy.context) and not results.current(bpy.context)
 
 
 def test_settings_saved_by_version_1_in_blender_4_2_open_whole():

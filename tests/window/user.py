@@ -66,12 +66,12 @@ bpy.utils.register_class(HoverLog)
 class User:
     ALL_PANELS = ("ray", "shadows", "steps", "overlay", "heat", "trees", "meshes", "animation")
 
-    def __init__(self):
-        self._mouse = (0, 0)
+    def __init__(self, window=0):
+        self._window, self._mouse = window, (0, 0)
 
     @property
     def window(self):
-        return bpy.context.window_manager.windows[0]
+        return bpy.context.window_manager.windows[self._window]
 
     @property
     def area(self):
@@ -104,6 +104,10 @@ class User:
     @property
     def display(self):
         return bpy.context.window_manager.raylens
+
+    @property
+    def has_own_status_bar(self):
+        return bpy.types.STATUSBAR_HT_header.draw.__module__.startswith("bl_ui")
 
     def in_view(self):
         return bpy.context.temp_override(window=self.window, area=self.area, region=self.views[-1])

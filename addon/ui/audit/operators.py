@@ -17,8 +17,9 @@ from ...files import prepare_output
 from ...fixes import FIXES, apply_fix
 from ...fixes.faces import select_faces
 from ...reports import kind_of, save_report
+from ..layers import Layer
 from ..selection import select_objects
-from ..stepped import Stepped, Steps, sentence
+from ..stepped import Stepped, Steps, scene_in_use, sentence
 from . import results
 from .results import Results
 
@@ -35,19 +36,19 @@ def _audit(
     return make_report([measured])
 
 
-def _show(scene: Any, view_layer: Any, report: Report) -> Results:
-    shown = Results(scene.session_uid, view_layer.name, report["scenes"][0])
+def _show(view_layer: Any, report: Report) -> Results:
+    shown = Results(Layer(view_layer), report["scenes"][0])
     results.keep(shown)
     return shown
 
 
-class _NotWhileRendering:
+class _WhenSceneIsFree:
     @classmethod
     def poll(cls, _context: Any) -> bool:
-        return not bpy.app.is_job_running("RENDER")
+        return not scene_in_use()
 
 
-class RAYLENS_OT_audit(_NotWhileRendering, Stepped, Operator):
+class RAYLENS_OT_audit(_WhenSceneIsFree, Stepped, Operator):
     """Find what is costly to ray trace in the render, and measure what each fix would gain"""
 
     bl_idname = "raylens.audit"
@@ -67,13 +68,13 @@ class RAYLENS_OT_audit(_NotWhileRendering, Stepped, Operator):
             kind_of(path)
             prepare_output(path)
         report = yield from _audit(scene, view_layer, heat_maps=path is not None)
-        found = findings_text(_show(scene, view_layer, report).report["findings"])
+        found = findings_text(_show(view_layer, report).report["findings"])
         if path:
             save_report(report, path)
         self.report({"INFO"}, f"Audit: {found}" + (f". Saved {path}" if path else ""))
 
 
-class RAYLENS_OT_audit_save(_NotWhileRendering, Operator):
+class RAYLENS_OT_audit_save(_WhenSceneIsFree, Operator):
     """Audit again with heat maps, and save the report as a page, or as .json or .csv"""
 
     bl_idname = "raylens.audit_save"
@@ -104,7 +105,7 @@ class RAYLENS_OT_audit_save(_NotWhileRendering, Operator):
         return {"FINISHED"}
 
 
-class _OnFinding(_NotWhileRendering):
+class _OnFinding(_WhenSceneIsFree):
     """Acts on the last audit's finding of one rule."""
 
     bl_options = {"UNDO", "INTERNAL"}
@@ -187,7 +188,7 @@ class RAYLENS_OT_audit_fix(_OnFinding, Operator):
         if not fixed:
             shown.refusals[self.rule] = refusals
             raise ValueError(f"not fixed: {refusals[0]}")
-        shown = _show(scene, view_layer, finish(_audit(scene, view_layer)))
+        shown = _show(view_layer, finish(_audit(scene, view_layer)))
         shown.before, shown.refusals, after = before, {self.rule: refusals}, shown.report["totals"]
         message = f"Cost per ray {before['cost_per_ray']:,.1f} to {after['cost_per_ray']:,.1f}, "
         message += f"memory {size_text(before['bytes'])} to {size_text(after['bytes'])}"

@@ -6,13 +6,13 @@ from typing import Any
 import bpy
 
 from ....core.audit.schema import Finding, SceneReport, Totals
+from ..layers import Layer
 from ..regions import redraw
 
 
 @dataclass
 class Results:
-    scene_uid: int
-    view_layer: str
+    layer: Layer
     report: SceneReport
     before: Totals | None = None  # the scene just before the fix that led to this report
     refusals: dict[str, list[str]] = field(default_factory=dict)  # by rule
@@ -29,8 +29,7 @@ latest: Results | None = None
 
 
 def current(context: Any) -> Results | None:
-    here = context.scene.session_uid, context.view_layer.name
-    return latest if latest and (latest.scene_uid, latest.view_layer) == here else None
+    return latest if latest and latest.layer.matches(context.view_layer) else None
 
 
 def keep(results: Results) -> None:

@@ -1,5 +1,5 @@
 """The operators. Each is thin, and also runs from a script."""
 
-from . import heat, pick, rays, trees
+from . import heat, pick, rays, tool, trees
 
-CLASSES = (*trees.CLASSES, *pick.CLASSES, *rays.CLASSES, *heat.CLASSES)
+CLASSES = (*trees.CLASSES, *pick.CLASSES, *tool.CLASSES, *rays.CLASSES, *heat.CLASSES)

@@ -13,7 +13,7 @@ from ...images import write_png
 from ...overlay.picture import heat_picture
 from .. import session
 from ..stepped import Stepped, Steps, sentence
-from .pick import pick_measured
+from .tool import pick_measured
 
 
 class RAYLENS_OT_heatmap(Stepped, Operator):
@@ -65,7 +65,12 @@ class RAYLENS_OT_worst_ray(_OnHeatMap, Operator):
     bl_label = "Worst Ray"
     bl_description = "Trace the costliest rays of the heat map, one after another"
 
-    offset: IntProperty(name="Offset", description="Places to move down the ranking", default=1)
+    offset: IntProperty(
+        name="Offset",
+        description="Places to move down the ranking",
+        default=1,
+        options={"SKIP_SAVE"},
+    )
 
     def execute(self, context: Any) -> set[str]:
         state = session.require(context)

@@ -136,7 +136,7 @@ class RAYLENS_OT_step(Operator):
     bl_label = "Step"
     bl_description = "Walk through the ray's tests"
 
-    action: EnumProperty(name="Action", items=_ACTIONS, default="NEXT")
+    action: EnumProperty(name="Action", items=_ACTIONS, default="NEXT", options={"SKIP_SAVE"})
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:

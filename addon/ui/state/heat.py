@@ -52,7 +52,8 @@ class HeatState:
     def advance(self, rs: RayScene, settings: Any, viewport: Viewport | None) -> bool:
         """Measure for one slice, if there is anything to measure."""
         now = time.monotonic()
-        if self.on and self._eye is not None and _eye(viewport) != self._eye:
+        over_view = self.on and settings.heat_area == "VIEW"
+        if over_view and viewport is not None and _eye(viewport) != self._eye:
             self._moved = now
             self.follow(rs, settings, viewport)
             return True

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
 from ....core import SceneStats, TreeStats
@@ -69,7 +70,9 @@ class TreeState:
             users = self._snapshot.part_mesh == context.window_manager.raylens.mesh_row
             parts = [self._snapshot.parts[index] for index in np.flatnonzero(users)]
             owners = dict.fromkeys(part.owner for part in parts)
-            select_objects(context, [owner.get() for owner in owners])
+            if select_objects(context, [owner.get() for owner in owners]):
+                # Blender makes no undo step for a property of the window manager.
+                bpy.ops.ed.undo_push(message="Select")
 
     def refresh(self, rs: RayScene, obj: Any, display: Any, report: RayReport | None) -> None:
         last, self._revision = self._revision, (rs, rs.revision)

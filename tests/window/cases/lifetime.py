@@ -31,7 +31,9 @@ def assert_idle(user):
     yield from pause(0.1)
     assert user.state is None and not installed_handlers()
     assert not bpy.app.timers.is_registered(addon("ui.session")._tick)
-    assert not user.window.modal_operators
+    assert not user.window.modal_operators and user.has_own_status_bar
+    keymap = bpy.context.window_manager.keyconfigs.user.keymaps["Screen Editing"]
+    assert not any("raylens" in item.idname.lower() for item in keymap.keymap_items)
     assert not shows_hit(user)
 
 
