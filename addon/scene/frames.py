@@ -50,6 +50,7 @@ def at_frames(frames: Iterable[float], scene: Any = None) -> Iterator[Iterator[f
                 if playhead is None and frame != frame_before + subframe_before:
                     playhead = Playhead(scene)
                     restore.enter_context(pose_kept())
+                    restore.callback(setattr, scene, "camera", scene.camera)  # markers switch it
                     restore.callback(scene.frame_set, frame_before, subframe=subframe_before)
                 if playhead:
                     playhead.go_to(frame)

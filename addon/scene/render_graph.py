@@ -6,24 +6,29 @@ from typing import Any, TypeVar
 
 import bpy
 
+from .events import handlers_off, is_rendering
+
 Result = TypeVar("Result")
 
 _ENGINE = "RAYLENS_READER"
-_RENDER_EVENTS = ("init", "pre", "post", "stats", "write", "complete", "cancel")
-_SCENE_EVENTS = (
-    "frame_change_pre",
-    "frame_change_post",
-    "depsgraph_update_pre",
-    "depsgraph_update_post",
-)
 # Each of these would write files, do work of its own, or refuse to start the render.
-_FEATURES = ("compositing", "sequencer", "border", "freestyle", "multiview", "single_layer")
+_FEATURES = (
+    "border",
+    "compositing",
+    "freestyle",
+    "multiview",
+    "render_cache",
+    "sequencer",
+    "single_layer",
+)
 
 
 def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]) -> Result:
     """Call `read` with the render depsgraph, and leave the scene as it was, whatever happens."""
-    if bpy.app.is_job_running("RENDER"):
+    if is_rendering():
         raise RuntimeError("render geometry cannot be read while Blender is rendering")
+    if bpy.data.scenes[scene.name] != scene:  # the operator takes only a name
+        raise ValueError(f"render mode cannot read {scene.name_full!r}: another scene has its name")
     results: list[Result] = []
     errors: list[BaseException] = []
 
@@ -39,18 +44,24 @@ def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]
                 errors.append(error)
 
     with ExitStack() as undo:
-        undo.enter_context(_handlers_off())
+        undo.enter_context(handlers_off())
         undo.callback(view_layer.update)  # settles these edits while no handler can take notice
+        undo.callback(_revive_compositor_links)
         bpy.utils.register_class(Reader)
         undo.callback(bpy.utils.unregister_class, Reader)
         # Afterwards Blender sets the frame of the context's scene again, which would throw away
         # every pose that has no keyframe yet. The scratch scene takes that instead.
         scratch = undo.enter_context(scratch_scene())
         scratch.frame_set(scene.frame_current)  # the render takes its frame from the context
+        undo.callback(setattr, scene, "camera", scene.camera)  # the render follows markers
         if scene.camera is None or scene.camera.type != "CAMERA":
-            undo.enter_context(_overridden(scene, camera=scratch.camera))
+            scene.camera = scratch.camera
+        render = scene.render
         features = {f"use_{name}": False for name in _FEATURES}
-        undo.enter_context(_overridden(scene.render, engine=_ENGINE, **features))
+        undo.enter_context(_overridden(render, engine=_ENGINE, **features))
+        if min(render.resolution_x, render.resolution_y) * render.resolution_percentage < 100:
+            # Blender refuses an image with no pixels.
+            undo.enter_context(_overridden(render, resolution_percentage=100))
         for layer in scene.view_layers:
             undo.enter_context(_overridden(layer, use=layer == view_layer))
         bpy.ops.render.render(scene=scene.name)
@@ -65,7 +76,7 @@ def read_render_graph(scene: Any, view_layer: Any, read: Callable[[Any], Result]
 def scratch_scene() -> Iterator[Any]:
     """An empty scene with a camera, as the context's scene, for a render that leaves no trace."""
     with ExitStack() as undo:
-        undo.enter_context(_handlers_off())
+        undo.enter_context(handlers_off())
         undo.enter_context(_spare_render_result())
         camera = bpy.data.cameras.new("RayLens")
         undo.callback(bpy.data.cameras.remove, camera)  # which removes its object too
@@ -87,19 +98,11 @@ def _overridden(owner: Any, **values: Any) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def _handlers_off() -> Iterator[None]:
-    """Nothing is really rendered or changed, so add-ons must not save images or react at all."""
-    events = (*(f"render_{name}" for name in _RENDER_EVENTS), *_SCENE_EVENTS)
-    lists = [getattr(bpy.app.handlers, event) for event in events]
-    saved = [list(handlers) for handlers in lists]
-    try:
-        for handlers in lists:
-            handlers.clear()
-        yield
-    finally:
-        for handlers, functions in zip(lists, saved, strict=True):
-            handlers[:] = functions
+def _revive_compositor_links() -> None:
+    """Before Blender 4.5, links from passes that our engine lacks stay invalid once it has gone."""
+    for scene in bpy.data.scenes if bpy.app.version < (4, 5) else ():
+        if scene.node_tree:
+            scene.node_tree.interface_update(bpy.context)
 
 
 def _render_result() -> Any:

@@ -78,6 +78,47 @@ def test_the_scene_is_left_as_it_was(fails, empty_scene, monkeypatch):
     bpy.app.handlers.render_complete.pop()
 
 
+def test_a_camera_that_overrides_a_marker_stays(empty_scene):
+    empty_scene.timeline_markers.new("Cut", frame=1).camera = b.camera()
+    chosen = b.camera()
+    RayScene(mode="render")
+    assert empty_scene.camera == chosen
+
+
+def test_no_file_is_written_and_any_image_size_will_do(empty_scene, tmp_path, monkeypatch):
+    b.cube()
+    b.assign(empty_scene.render, use_render_cache=True, resolution_y=50, resolution_percentage=1)
+    monkeypatch.setattr(bpy.context.preferences.filepaths, "render_cache_directory", str(tmp_path))
+    before = state()
+    assert RayScene(mode="render").occluded((0, 0, 5), DOWN)[0]
+    assert state() == before
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_compositor_keeps_its_passes(empty_scene):
+    empty_scene.render.engine = "CYCLES"
+    bpy.context.view_layer.cycles.denoising_store_passes = True
+    if bpy.app.version < (5, 0):
+        tree = b.assign(empty_scene, use_nodes=True).node_tree
+    else:
+        tree = bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
+        empty_scene.compositing_node_group = tree
+    albedo = tree.nodes.new("CompositorNodeRLayers").outputs["Denoising Albedo"]
+    denoise = tree.nodes.new("CompositorNodeDenoise")
+    tree.links.new(albedo, denoise.inputs["Albedo"])
+    RayScene(mode="render")
+    (link,) = denoise.inputs["Albedo"].links
+    assert link.is_valid
+    assert link.from_socket.enabled
+
+
+def test_a_linked_scene_is_not_mistaken_for_its_namesake(empty_scene, tmp_path):
+    with bpy.data.libraries.load(str(b.save(tmp_path / "set.blend")), link=True) as (_, wanted):
+        wanted.scenes = [empty_scene.name]
+    with pytest.raises(ValueError, match="another scene has its name"):
+        RayScene(wanted.scenes[0], mode="render")
+
+
 def test_the_users_last_render_survives(tmp_path):
     b.cube()
     b.camera()
