@@ -14,9 +14,11 @@ from ...core import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Scene, Update
 from ...core.bvh.two_level import Policy
 from . import skipped
 from .changes import Watcher
+from .deletions import Deletions
+from .events import races_the_interface
 from .meshes import MeshReader
 from .parts import Skipped
-from .reading import Filter, Reader, Reading, drop_deleted_sources
+from .reading import Filter, Reader, Reading
 from .render_graph import read_render_graph
 from .results import FrameRecord
 from .snapshot import Snapshot
@@ -65,6 +67,7 @@ class LiveScene:
         self._exclude = Selection(() if exclude is None else exclude, "exclude")
         self._out_of_view: frozenset[int] = frozenset()
         self._meshes = MeshReader(shading=shading)
+        self._deletions = Deletions()
         self._trees = Trees(builder, leaf_size)
         self._snapshot: Snapshot | None = None
         self._ahead: Reading | None = None  # read by `read_in_steps`, and not yet applied
@@ -164,6 +167,10 @@ class LiveScene:
         """Have Blender evaluate what is pending, which tells the watcher."""
         if not self._watcher.close.alive:
             raise ValueError("this RayScene is closed")
+        if races_the_interface():
+            raise RuntimeError(
+                "to cast rays from a render's handlers, turn on Render > Lock Interface"
+            )
         if self._watcher.file_loaded:
             self._watcher.file_loaded = False
             self._target.enter_new_file()
@@ -224,8 +231,7 @@ class LiveScene:
                 if previous is not None and not watcher.everything:
                     reading = reader.patch(previous, watcher)
                 if reading is None:
-                    if previous is not None:
-                        drop_deleted_sources(previous, view_layer)
+                    self._deletions.settle(view_layer)
                     reading = reader.walk()
         watcher.clear()
         return reading

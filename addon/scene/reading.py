@@ -227,20 +227,6 @@ class Reader:
         return list(map(hash, self._depsgraph.ids)), shown
 
 
-def drop_deleted_sources(previous: Reading, view_layer: Any) -> None:
-    """Evaluate instancers again if something that they may have instanced has been deleted.
-
-    Before Blender 5.2, nodes go on instancing a removed object, and listing instances crashes.
-    """
-    if bpy.app.version >= (5, 2) or not previous.entangled:
-        return
-    remaining = [obj for obj in bpy.data.objects if obj.session_uid in previous.entangled]
-    if len(remaining) < len(previous.entangled):
-        for obj in filter(_has_generator, remaining):
-            obj.update_tag(refresh={"DATA"})
-        view_layer.update()
-
-
 def _in_range(values: Array) -> Array:
     return np.abs(values) <= MAX_COORDINATE
 

@@ -25,28 +25,40 @@ class Target:
             raise ValueError(f"view_layer must be a view layer or its name, not {kind}")
         self._scene = scene and Handle(scene.original, "scenes")
         self._layer_name = view_layer
-        self._layer_address = 0  # only ever compared, to follow a renamed layer
+        self._scene_name = scene and scene.name  # as last seen, to find it in another file
+        # A view layer has no uid. Its address outlasts a new name, and its name outlasts undo.
+        self._layer_address, self._layer_index = 0, -1
         self._updating = False
+        layers = (scene or bpy.context.scene).view_layers if view_layer else ()
+        if view_layer in layers:
+            self._find_layer(layers)
 
     def resolve(self) -> tuple[Any, Any]:
         context = bpy.context
         scene = context.scene
         if self._scene and (scene := self._scene.get()) is None:
             raise ValueError(f"the scene {self._scene.name!r} no longer exists")
+        self._scene_name = scene.name
         if self._layer_name is None:
             return scene, context.view_layer if scene == context.scene else scene.view_layers[0]
-        layers = scene.view_layers
-        if self._layer_name not in layers:
-            renamed = (layer.name for layer in layers if layer.as_pointer() == self._layer_address)
-            self._layer_name = next(renamed, self._layer_name)
+        return scene, self._find_layer(scene.view_layers)
+
+    def _find_layer(self, layers: Any) -> Any:
+        """The one with our name, unless ours is still in its place or none has the name."""
+        assert self._layer_name is not None
+        for index, layer in enumerate(layers):
+            if layer.as_pointer() == self._layer_address and (
+                index == self._layer_index or self._layer_name not in layers
+            ):
+                self._layer_name = layer.name
         layer = find_named(layers, self._layer_name, "view layer")
-        self._layer_address = layer.as_pointer()
-        return scene, layer
+        self._layer_address, self._layer_index = layer.as_pointer(), layers.find(layer.name)
+        return layer
 
     def enter_new_file(self) -> None:
         """Keep to the same names if the file has them, and otherwise follow what is active."""
-        scene = self._scene and bpy.data.scenes.get(self._scene.name)
-        self._scene = scene and Handle(scene, "scenes")
+        scene = self._scene and bpy.data.scenes.get(self._scene_name)
+        self._scene, self._layer_address = scene and Handle(scene, "scenes"), 0
         if self._layer_name not in (
             layer.name for layer in (scene or bpy.context.scene).view_layers
         ):
@@ -59,8 +71,11 @@ class Target:
         """
         scene, layer = self.resolve()
         if not thorough and layer == bpy.context.view_layer:
-            bpy.context.evaluated_depsgraph_get()
-        elif not self._updating:  # from within a handler, an update calls that handler again
+            evaluated = bpy.context.evaluated_depsgraph_get().scene_eval
+            # A render or an export moves the frame, and leaves the viewport's depsgraph behind.
+            if evaluated.frame_current_final == scene.frame_current_final:
+                return scene, layer
+        if not self._updating:  # from within a handler, an update calls that handler again
             self._updating = True
             try:
                 layer.update()

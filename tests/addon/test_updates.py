@@ -178,12 +178,58 @@ def test_becoming_the_child_of_an_instancer():
     assert height(rs) == 1
 
 
-def test_deleting_the_source_of_node_instances():
+@pytest.mark.parametrize("lazy", [False, True])
+def test_deleting_the_source_of_node_instances(lazy):
     source = b.cube(location=(5, 0, 0))
     b.scatter("Host", [(0, 0, 0)], source)
-    rs = RayScene()
+    bpy.context.view_layer.update()
+    rs = RayScene(lazy=lazy)
     bpy.data.objects.remove(source)
     assert not rs.occluded(ABOVE, DOWN)[0]
+
+
+def test_deleting_a_material_that_nodes_assign():
+    nodes, paint = b.Nodes(b.cube()), b.material("Paint")
+    nodes.output(nodes("SetMaterial", Geometry=nodes.input, Material=paint))
+    rs = RayScene()
+    bpy.data.materials.remove(paint)
+    assert rs.cast(ABOVE, DOWN).material_name[0] == ""
+
+
+def test_a_first_read_evaluates_no_nodes_again_and_disturbs_no_other_ray_scene():
+    obj = b.cube()
+    nodes = b.Nodes(obj)
+    nodes.output(nodes("MeshCube"))
+    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    uid, first = evaluated.data.session_uid, RayScene()
+    RayScene()
+    assert evaluated.data.session_uid == uid
+    assert not first.stale
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_renamed_scene_and_view_layer_are_followed(lazy, empty_scene, tmp_path):
+    shot = bpy.data.scenes.new("Shot")
+    b.cube(collection=shot.collection)
+    layer = shot.view_layers[0]
+    name, rs = layer.name, RayScene(shot, layer, lazy=lazy)
+    shot.name, layer.name = "Final", "Beauty"
+    namesake = shot.view_layers.new(name)
+    bpy.data.objects["Cube"].hide_set(True, view_layer=namesake)
+    assert height(rs) == 1
+    bpy.ops.wm.open_mainfile(filepath=str(b.save(tmp_path / "renamed.blend")))
+    assert (height(rs), rs.scene.name) == (1, "Final")
+
+
+def test_a_new_view_layer_in_the_place_of_a_removed_one(empty_scene):
+    b.cube(collection=b.collection("Group"))
+    rs = RayScene()
+    for shown in (False, True) * 3:
+        old, new = bpy.context.view_layer, empty_scene.view_layers.new("Layer")
+        new.layer_collection.children["Group"].exclude = not shown
+        bpy.context.window.view_layer = new
+        empty_scene.view_layers.remove(old)
+        assert rs.occluded(ABOVE, DOWN)[0] == shown
 
 
 def test_results_stay_true_to_their_moment():
@@ -337,6 +383,14 @@ def test_at_frames_restores_the_frame_after_an_error(empty_scene):
         for frame in frames:
             assert empty_scene.frame_current_final == frame
     assert empty_scene.frame_current_final == 7.25
+
+
+def test_at_frames_restores_a_camera_that_overrides_a_marker(empty_scene):
+    marked = empty_scene.timeline_markers.new("Cut", frame=1).camera = b.camera()
+    chosen = b.camera()
+    with at_frames([2]) as frames:
+        assert [empty_scene.camera for _ in frames] == [marked]
+    assert empty_scene.camera == chosen
 
 
 def test_at_frames_keeps_what_is_posed_but_not_keyed():
