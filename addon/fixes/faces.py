@@ -25,7 +25,9 @@ def select_faces(objects: Sequence[Any], rule: str) -> int:
     """Open the selected `objects` in Edit Mode on their slivers or degenerate faces; count them."""
     chosen = {}
     for obj in objects:
-        if obj.type == "MESH" and obj.data.polygons and not (obj.library or obj.data.library):
+        if obj.type != "MESH" or obj.library or obj.data.library or obj.data.override_library:
+            continue
+        if obj.data.polygons:
             shape, faces = read_shape(obj)
             triangles = shape.slivers[0] if rule == "slivers" else shape.degenerate
             chosen[obj.data] = np.unique(faces[triangles]).tolist()

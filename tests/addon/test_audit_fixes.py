@@ -1,5 +1,6 @@
 """The audit's operators: each fix's gain, look and undo, and every reason to refuse."""
 
+import gc
 import json
 
 import bmesh
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import raylens
+from raylens.addon.fixes.faces import select_faces
 from raylens.addon.ui.audit import results
 from support import audit_scenes as scenes
 from support import blender as b
@@ -205,9 +207,20 @@ def test_saving_from_the_operator(tmp_path):
 
 @pytest.mark.parametrize("forget", ["clear", "load"])
 def test_results_and_their_handlers_go_together(forget):
+    gc.collect()  # an earlier test's RayScene would keep handlers too
     handlers = len(bpy.app.handlers.undo_post)
     audited("unreached")
     bpy.ops.raylens.clear() if forget == "clear" else bpy.ops.wm.read_homefile(use_empty=True)
     assert (results.latest, len(bpy.app.handlers.undo_post)) == (None, handlers)
     with pytest.raises(RuntimeError, match="Run an audit first"):
         bpy.ops.raylens.audit_fix(rule="overlap")
+
+
+def test_the_faces_of_an_overridden_mesh_are_refused(tmp_path):
+    b.add("Line", b.mesh_of([(0, 0, 0), (1, 0, 0), (2, 0, 0)], [(0, 1, 2)]))
+    with bpy.data.libraries.load(str(b.save(tmp_path / "set.blend")), link=True) as (_, wanted):
+        wanted.meshes = ["Mesh"]
+    obj = b.add("Overridden", wanted.meshes[0].override_create())
+    obj.select_set(True)
+    with pytest.raises(ValueError, match="it is linked"):
+        select_faces([obj], "degenerate")
