@@ -23,7 +23,7 @@ def covered(user):
         heat, view = user.state.heat, user.state.viewport()
         return heat.painter and not heat.refining and view and heat.frame_in(view)
 
-    yield from until(done, 20)
+    yield from until(lambda: user.state and done(), 20)
 
 
 def heat_map(user):
