@@ -42,4 +42,5 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+        # A path in the text can hold bytes that are no character.
+        temporary.write_text(text, encoding="utf-8", errors="replace", newline="")

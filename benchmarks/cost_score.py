@@ -26,9 +26,9 @@ from raylens.addon.cli.loading import load_file
 from raylens.core import Scene
 from raylens.core.arrays import Array
 from raylens.core.audit import Layout, Shot, make_settings
-from raylens.core.audit.cost import WEIGHTS, Tracer, Weights, Work
-from raylens.core.audit.sample import follow, generator_for, through_cells, views_of
-from raylens.core.audit.steps import finish
+from raylens.core.audit.study.cost import WEIGHTS, Tracer, Weights, Work
+from raylens.core.audit.study.sample import follow, generator_for, through_cells, views_of
+from raylens.core.steps import finish
 
 from . import inputs
 from .cost_scenes import generated

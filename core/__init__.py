@@ -1,7 +1,7 @@
 """A two-level BVH and its ray queries, on NumPy and the standard library alone."""
 
 from .bvh.builders import BUILDERS, DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, MAX_LEAF_SIZE
-from .bvh.metrics import InvalidTreeError
+from .bvh.listing import InvalidTreeError
 from .bvh.two_level import REBUILD_DECAY
 from .geometry.slab import intersect_box
 from .mesh import MAX_COORDINATE, MAX_INSTANCES, MAX_TRIANGLES, Mesh

@@ -1,9 +1,8 @@
 """Array types, and the index arithmetic of arrays that hold many runs end to end."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,12 +77,7 @@ def put_rows(table: Array, rows: Array, values: Array) -> None:
     table.view(row)[:, 0][rows] = values.view(row)[:, 0]
 
 
-class Arithmetic(NamedTuple):
-    """The few operations that floats and arrays spell differently."""
-
-    select: Callable[[Real, Real, Real], Real]
-    sqrt: Callable[[Real], Real]
-
-
-FLOATS = Arithmetic(lambda condition, yes, no: yes if condition else no, math.sqrt)
-ARRAYS = Arithmetic(np.where, np.sqrt)
+def rows_by_key(keys: Array, count: int) -> list[Array]:
+    """For each key from 0 up to `count`, the rows that hold it, in rising order."""
+    ends = np.cumsum(np.bincount(keys, minlength=count))
+    return np.split(np.argsort(keys, kind="stable"), ends)[:count]

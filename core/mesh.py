@@ -37,5 +37,15 @@ class Mesh:
             self.usable = read_only(in_range.all(axis=1)[self.triangles].all(axis=1))
             self.left_out = int(np.count_nonzero(~self.usable))
 
+    def same_size(self, other: "Mesh") -> bool:
+        return (len(self.vertices), len(self.triangles)) == (
+            len(other.vertices),
+            len(other.triangles),
+        )
+
+    def usable_rows(self) -> Array:
+        """The triangles that are not left out."""
+        return np.arange(len(self.triangles)) if self.usable is None else self.usable.nonzero()[0]
+
     def __repr__(self) -> str:
         return f"<Mesh: {len(self.vertices):,} vertices, {len(self.triangles):,} triangles>"

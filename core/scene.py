@@ -10,16 +10,18 @@ from numpy.typing import ArrayLike
 
 from . import checks
 from .arrays import Array
-from .bvh import metrics
+from .bvh import invariants, listing, stats
 from .bvh.builders import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Builder
 from .bvh.forest import FIRST_MESH_TREE, TOP_TREE
-from .bvh.two_level import Policy, TwoLevelBVH
+from .bvh.plan import Policy, plan_changes, plan_list
+from .bvh.two_level import TwoLevelBVH
 from .instances import revised_instances
 from .mesh import MAX_TRIANGLES, Mesh
 from .query import answers
 from .query.found import Goal
 from .query.rays import RayBatch, one_ray
-from .query.scalar import Tables, Walk
+from .query.scalar import Walk
+from .query.tables import Tables
 from .query.trace import trace
 from .results import Hit, Hits, SceneStats, Trace, TreeBoxes, Update, Visits
 
@@ -222,9 +224,9 @@ class Scene:
         if meshes is None or isinstance(meshes, Mapping):
             changes = {self._known("meshes", index): mesh for index, mesh in (meshes or {}).items()}
             _listed(changes.values())
-            plan = bvh.plan_changes(changes, set(retriangulated), policy)
+            plan = plan_changes(bvh.meshes, changes, set(retriangulated), policy)
         else:
-            plan = bvh.plan_list(_listed(meshes))
+            plan = plan_list(bvh.meshes, _listed(meshes))
         if -1 in plan.source:
             total = sum(len(mesh.triangles) for mesh in plan.meshes)
             checks.within_limit("triangles", total, MAX_TRIANGLES)
@@ -239,14 +241,14 @@ class Scene:
     def boxes(self, mesh: int | None = None) -> TreeBoxes:
         """Every node of the top level, or of one mesh's tree."""
         tree = TOP_TREE if mesh is None else FIRST_MESH_TREE + self._known("mesh", mesh)
-        return metrics.tree_boxes(self._bvh.forest, tree)
+        return listing.tree_boxes(self._bvh.forest, tree)
 
     def stats(self) -> SceneStats:
-        return metrics.scene_stats(self._bvh)
+        return stats.scene_stats(self._bvh)
 
     def validate(self) -> None:
         """Raise `InvalidTreeError` if any tree breaks an invariant."""
-        metrics.validate(self._bvh)
+        invariants.validate(self._bvh)
 
     def _known(self, name: str, index: int) -> int:
         if not (isinstance(index, Integral) and 0 <= index < len(self.meshes)):

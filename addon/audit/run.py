@@ -11,10 +11,11 @@ from typing import Any
 
 import bpy
 
-from ...core.audit import Auditor, Report, Shot, make_report, make_settings, pictures, read_report
+from ...core.audit import Auditor, Report, Shot, make_report, make_settings, read_report
+from ...core.audit.reporting.tally import costliest, sum_measured
 from ...core.audit.schema import FrameRow, Limits, Measured, Picture, Pictures, Settings, Skipped
-from ...core.audit.steps import Progress, Steps, finish, paced
-from ...core.audit.tally import costliest, sum_measured
+from ...core.audit.study import pictures
+from ...core.steps import Progress, Steps, finish, paced
 from ..images import write_png
 from ..limits import LAST_FRAME, MAX_FRAMES
 from ..scene import RayScene

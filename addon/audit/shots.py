@@ -9,10 +9,9 @@ import numpy as np
 
 from ...core.audit import Layout, Part, Shot
 from ...core.audit.schema import Settings
-from ...core.audit.shot import RayMasks
 from ...core.sampling import View
 from ..limits import LAST_FRAME
-from ..scene import BOUNCE, CAMERA, SHADOW, RayScene, Skipped, at_frames
+from ..scene import RayScene, Skipped, at_frames
 from ..scene.cameras import image_size
 from ..scene.skipped import NON_FINITE_TRANSFORM
 from .names import names_by_uid
@@ -105,7 +104,6 @@ class ShotReader:
             lights=tuple(light.emitter for light in snapshot.lights if light.casts_shadows)
             if snapshot.lights
             else None,
-            ray_masks=RayMasks(CAMERA, SHADOW, BOUNCE),
             unplaceable=tuple(name for name, reason in skipped if reason == NON_FINITE_TRANSFORM),
             reevaluated=reevaluated,
         )

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from ...core.audit import RULES, make_settings, merge
-from ...core.audit.measure import DEFAULT_RAYS
+from ...core.audit.options import DEFAULT_RAYS
 from ...core.audit.schema import Measured, Settings, Unreadable
-from ...core.audit.steps import finish
 from ...core.sampling.cameras import check_image_size
+from ...core.steps import finish
 from . import arguments, loading
 from .console import Progress, describe, printable, report_error
 from .jobs import run_jobs

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...core.audit.schema import Case, Finding
-from ...core.audit.wording import listed
+from ...core.text import listed
 from ..audit.names import objects_by_name
 from ..scene.handles import Handle
 from .detail import reduce

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.audit.shapes import Shape
+from ...core.audit.study.shapes import Shape
 from ..scene.meshes import MeshReader
 from .guards import Refusal
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.audit.schema import Case
-from ...core.audit.twins import tolerance_of
-from ...core.audit.wording import listed
+from ...core.audit.study.twins import tolerance_of
+from ...core.text import listed
 from ..scene.meshes import values_of
 from .guards import Guards, Refusal, refuse_if
 from .likeness import mesh_signature, object_signature

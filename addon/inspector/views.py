@@ -8,9 +8,9 @@ import numpy as np
 
 from ...core import Scene
 from ...core.arrays import Array
+from ...core.geometry.bounds import box_corners
+from ...core.geometry.vectors import unit
 from ...core.sampling import View
-from ...core.sampling.rays import unit
-from .boxes import box_corners
 from .ray import RayReport
 
 _TURNS = (65, -65, 40, -40, 100, -100)  # degrees from the ray's own heading, best first

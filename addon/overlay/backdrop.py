@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, chunks
+from ...core.geometry.vectors import dot, unit
 from ...core.sampling import Rays, View
-from ...core.sampling.rays import dot, unit
 from ..scene import RayScene
 
 _SKY = (0.16, 0.165, 0.18)

@@ -9,9 +9,9 @@ import numpy as np
 
 from ...core import Step, Trace
 from ...core.arrays import Array
-from ...core.sampling.rays import lengths
+from ...core.geometry.bounds import box_corners
+from ...core.geometry.vectors import lengths
 from ..inspector import explain
-from ..inspector.boxes import box_corners
 from ..inspector.ray import RayReport, ShadowPath
 from . import drawing, palette
 from .drawing import Color, Drawing, Intervals, Legend, Marker, Shape, Swatches

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core import TreeBoxes
-from ..inspector.boxes import box_corners
+from ...core.geometry.bounds import box_corners
 from . import drawing, palette
 from .drawing import Drawing
 

@@ -1,9 +1,9 @@
 """From Blender's evaluated scene to the core's arrays, kept current, and back to named results."""
 
+from ...core.sampling.rays import BOUNCE, CAMERA, SHADOW
 from .changes import release_handlers
 from .frames import at_frames
 from .lights import Light
-from .masks import BOUNCE, CAMERA, SHADOW
 from .parts import Part, Skipped
 from .ray_scene import RayScene
 from .results import FrameRecord, SceneHit, SceneHits, Source

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ...core import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Scene, Update
-from ...core.bvh.two_level import Policy
+from ...core.bvh.plan import Policy
 from . import skipped
 from .changes import Watcher
 from .deletions import Deletions

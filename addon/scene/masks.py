@@ -1,8 +1,5 @@
-"""Which kinds of ray see an instance, as the bits that a query's `mask=` is tested against."""
+"""An instance's mask bits, above the three that say which kinds of ray see it."""
 
-CAMERA = 1
-SHADOW = 2
-BOUNCE = 4  # diffuse or glossy
 PRESENT = 8  # every instance has it, so a query with no mask sees them all
 
 # These are lent to lights with shadow linking, one to each set of blockers.

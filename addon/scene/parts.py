@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.arrays import Array
+from ...core.sampling.rays import BOUNCE, CAMERA, SHADOW
 from .handles import Handle
-from .masks import BOUNCE, CAMERA, PRESENT, SHADOW
+from .masks import PRESENT
 from .materials import Material, Opacity
 from .meshes import MeshData
 

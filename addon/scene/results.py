@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ...core import Hit, Hits, Update
 from ...core.arrays import Array
-from ...core.sampling.rays import unit
+from ...core.geometry.vectors import unit
 from .meshes import Shading
 from .parts import Part
 from .snapshot import Snapshot

@@ -9,9 +9,10 @@ import numpy as np
 
 from ...core import Scene, Update
 from ...core.arrays import Array
-from ...core.bvh.two_level import Policy
+from ...core.bvh.plan import Policy
+from ...core.sampling.rays import SHADOW
 from .lights import Linking
-from .masks import LINKING_BITS, SHADOW, SOLID_SHIFT
+from .masks import LINKING_BITS, SOLID_SHIFT
 from .materials import Opacity
 from .meshes import Geometry
 from .parts import Part

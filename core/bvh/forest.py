@@ -1,28 +1,22 @@
-"""Every tree of a scene in one pool of nodes: laying hierarchies out, and fitting their boxes."""
+"""Every tree of a scene in one pool of nodes, and how a new one is laid out there."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Array, chunks, put_rows, run_starts
-from ..geometry.boxes import around_each, half_area
+from ..arrays import Array, chunks, run_starts
 from . import nodes
 from .arena import Arena, inherit
 from .hierarchy import Hierarchy
-from .nodes import NOWHERE, PLANE_WORDS, WORDS, WORLD
+from .nodes import NO_CHILD, PLANE_WORDS, WORDS, WORLD
 
 # Row 0 has a run of its own, so that it moves like any other. The meshes' trees follow the top.
 TOP_TREE = 1
 FIRST_MESH_TREE = 2
 
-_NO_CHILD = nodes.space_link(NOWHERE)
-_SIGNS = np.tile(np.repeat(np.float32([1, 1, 1, -1, -1, -1, 0, 0]), 2), 4096)
-
-LeafLinks: TypeAlias = Callable[
-    [Array, Array], Array
-]  # from a node and its first primitive's place
-LeafBoxes: TypeAlias = Callable[[Array], Array]  # from links
+# The links of leaves, from their nodes and the place of each one's first primitive.
+LeafLinks: TypeAlias = Callable[[Array, Array], Array]
 
 
 class Forest:
@@ -31,7 +25,7 @@ class Forest:
     def __init__(self) -> None:
         self.arena = Arena(np.zeros((0, WORDS), np.int64), np.zeros(0, np.uint8))
         self.arena.reassign(np.full(FIRST_MESH_TREE, -1), np.ones(FIRST_MESH_TREE, np.int64))
-        self.rows[:, PLANE_WORDS:] = _NO_CHILD
+        self.rows[:, PLANE_WORDS:] = NO_CHILD
         self.rows[0, PLANE_WORDS + nodes.EXIT_SLOT] = nodes.space_link(WORLD)
         nodes.planes_of(self.rows)[0] = np.nan
         self.anchor = np.zeros((FIRST_MESH_TREE, 3))
@@ -77,7 +71,7 @@ class Forest:
             inherit(values, source) for values in (self.anchor, self.cost, self.built_cost)
         )
         headers = self.arena.start[source < 0]
-        self.rows[headers, PLANE_WORDS:], self.heights[headers] = _NO_CHILD, 0
+        self.rows[headers, PLANE_WORDS:], self.heights[headers] = NO_CHILD, 0
         self.heights[headers[filled]] = hierarchy.height[roots]
         return self._lay_out(hierarchy, headers[filled], run_starts(counts)[filled], link)
 
@@ -120,51 +114,3 @@ class Forest:
                 self.heights[row] = hierarchy.height[parents][part][stored]
 
         return first_of[: hierarchy.primitives]
-
-    def fit(self, trees: Array, leaf_boxes: LeafBoxes, *, fresh: bool) -> None:
-        """Renew every box of these trees from the leaves up, and measure their SAH cost."""
-        rows, counts = self.arena.rows(trees), self.arena.count[trees]
-        starts = run_starts(counts)
-        links = self.rows[:, PLANE_WORDS:].view("V16")[:, 0][rows].view(np.int64)
-        boxes = np.zeros((len(links), 8), np.float32)  # row by row, left then right
-        tests = np.zeros(len(links), np.float32)  # that a ray makes on entering each
-
-        for part in chunks(len(links)):
-            leaves = (links[part] < _NO_CHILD).nonzero()[0]
-            leaf_links = links[part][leaves]
-            put_rows(boxes[part], leaves, leaf_boxes(leaf_links))
-            tests[part] = 2 * (links[part] > 0)
-            tests[part][leaves] = np.maximum(nodes.leaf_count(leaf_links), 1)
-
-        inner = (links > 0).nonzero()[0]
-        child_rows = links[inner]
-        heights = self.heights[child_rows]
-        lefts = (inner & ~1) + 2 * (child_rows - rows[inner >> 1])
-        by_height = np.argsort(heights, kind="stable")
-        for wave in np.split(by_height, np.cumsum(np.bincount(heights))[:-1]):
-            for part in chunks(len(wave)):
-                children = lefts[wave[part]] + np.arange(2)[:, None]
-                put_rows(boxes, inner[wave[part]], around_each(boxes, children))
-
-        work = np.empty(len(rows))
-        for part in chunks(len(rows), 4096):
-            both = slice(2 * part.start, 2 * part.stop)
-            weighted = half_area(boxes[both].T, np.float64) * tests[both]
-            np.add(weighted[0::2], weighted[1::2], out=work[part])
-            put_rows(self.rows, rows[part], _pack(boxes[both], links[both]))
-        root_area = half_area(boxes[2 * starts].T, np.float64)
-        self.cost[trees] = np.add.reduceat(work, starts) / np.where(root_area > 0, root_area, 1)
-        if fresh:
-            self.built_cost[trees] = self.cost[trees]
-
-
-def _pack(boxes: Array, links: Array) -> Array:
-    """Node rows from their children's boxes and links, which alternate left and right."""
-    sides = boxes.view("V32").reshape(-1, 2)
-    floats = np.empty(boxes.size, np.float32)
-    for side in 0, 1:
-        floats[side::2] = sides[:, side].copy().view(np.float32)
-    floats *= _SIGNS[: len(floats)]
-    rows = floats.view(np.int64).reshape(-1, WORDS)
-    rows[:, PLANE_WORDS:].view("V16")[:, 0] = links.view("V16")
-    return rows

@@ -10,6 +10,7 @@ from ..mesh import MAX_COORDINATE, Mesh
 from . import nodes
 from .arena import Arena
 from .builders import Builder
+from .fitting import fit
 from .forest import FIRST_MESH_TREE, Forest
 
 _ANCHOR_SAMPLE = 17  # vertices of a mesh that choose its anchor
@@ -65,7 +66,7 @@ class MeshLevel:
         )
         self.forest.shift_links(
             np.pad(corners_moved, (FIRST_MESH_TREE, 0)),
-            lambda links, by: (-by << nodes.COUNT_BITS) * (links < nodes.space_link(nodes.NOWHERE)),
+            lambda links, by: (-by << nodes.COUNT_BITS) * (links < nodes.NO_CHILD),
         )
         put_rows(self.corners[room], places, corners)
         self._fit(new, vertex_boxes, anchors, fresh=True)
@@ -73,6 +74,8 @@ class MeshLevel:
     def refit(self, meshes: Sequence[Mesh], deformed: Array, retriangulated: Sequence[int]) -> None:
         """Follow the `deformed` meshes' vertices, and the new triangles of those that have them."""
         self.meshes = meshes
+        if not len(deformed):
+            return
         for index in retriangulated:
             start = self.corner_runs.start[index]
             corners = self.corners[start : start + self.corner_runs.count[index]]
@@ -134,4 +137,4 @@ class MeshLevel:
 
         if len(indices):
             self.forest.anchor[indices + FIRST_MESH_TREE] = anchors
-            self.forest.fit(indices + FIRST_MESH_TREE, leaf_boxes, fresh=fresh)
+            fit(self.forest, indices + FIRST_MESH_TREE, leaf_boxes, fresh=fresh)

@@ -37,6 +37,9 @@ def space_link(space: Real) -> Real:
     return triangle_link(space - NOWHERE, 0)
 
 
+NO_CHILD = space_link(NOWHERE)  # every leaf's link is lower
+
+
 def leaf_first(link: Real) -> Real:
     return ~link >> COUNT_BITS
 

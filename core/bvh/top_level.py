@@ -6,6 +6,7 @@ from ..arrays import Array, chunks
 from ..geometry.boxes import anchor_for, enclose
 from . import nodes
 from .builders import Builder
+from .fitting import fit
 from .forest import TOP_TREE, Forest
 
 # Placing a box, and taking a ray the other way, each round a few times at the size of the terms.
@@ -64,7 +65,8 @@ class TopLevel:
 
     def _fit(self, boxes: Array, anchor: Array, *, fresh: bool) -> None:
         self.forest.anchor[TOP_TREE] = anchor
-        self.forest.fit(
+        fit(
+            self.forest,
             np.array([TOP_TREE]),
             lambda links: boxes.take(nodes.leaf_space(links), axis=0),
             fresh=fresh,

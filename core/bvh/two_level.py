@@ -1,35 +1,22 @@
 """The two levels together, and the least work that brings them up to date after a change."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from ..arrays import Array, chunks, read_only
-from ..geometry.transform import IDENTITY_FRAME, dot, factor_flat, invert
+from ..geometry.components import dot
+from ..geometry.transform import IDENTITY_FRAME, factor_flat, invert
 from ..instances import Instances
 from ..mesh import Mesh
 from ..results import Update
 from .builders import Builder
 from .forest import FIRST_MESH_TREE, TOP_TREE, Forest
 from .mesh_level import MeshLevel
+from .plan import MeshPlan, Policy
 from .top_level import TopLevel
 
-Policy: TypeAlias = Literal["auto", "refit", "rebuild"]
-
 REBUILD_DECAY = 1.5  # SAH cost over the cost when built, past which "auto" rebuilds a tree
-
-
-@dataclass
-class MeshPlan:
-    """What becomes of each mesh's tree."""
-
-    meshes: list[Mesh]
-    source: list[int]  # the old mesh whose tree it takes over, or -1
-    deformed: list[int] = field(default_factory=list)
-    retriangulated: list[int] = field(default_factory=list)
-    reasons: dict[int | str, str] = field(default_factory=dict)
 
 
 class TwoLevelBVH:
@@ -44,41 +31,6 @@ class TwoLevelBVH:
         self.instances = Instances(np.zeros(0, int), np.zeros((0, 4, 4)), np.zeros(0, np.uint64))
         self._baked: dict[tuple[Mesh, bytes], int] = {}  # trees that follow the meshes' own
         self._resize(0)
-
-    def plan_list(self, meshes: Sequence[Mesh]) -> MeshPlan:
-        """A whole new list, in which the meshes that are here already keep their trees."""
-        unclaimed: dict[Mesh, list[int]] = {}
-        for index, mesh in enumerate(self.meshes):
-            unclaimed.setdefault(mesh, []).append(index)
-        source = [unclaimed[mesh].pop(0) if unclaimed.get(mesh) else -1 for mesh in meshes]
-        reasons: dict[int | str, str] = {i: "new mesh" for i, old in enumerate(source) if old < 0}
-        return MeshPlan(list(meshes), source, reasons=reasons)
-
-    def plan_changes(
-        self, changes: dict[int, Mesh], retriangulated: Collection[int], policy: Policy
-    ) -> MeshPlan:
-        plan = MeshPlan(list(self.meshes), list(range(len(self.meshes))))
-        for index, new in sorted(changes.items()):
-            old, plan.meshes[index] = self.meshes[index], new
-            same_triangles = np.array_equal(old.triangles, new.triangles)
-            if same_triangles and _same_bits(old.vertices, new.vertices):
-                continue
-            same_shape = (len(old.vertices), len(old.triangles)) == (
-                len(new.vertices),
-                len(new.triangles),
-            )
-            if not (same_shape and (same_triangles or index in retriangulated)):
-                plan.reasons[index] = "topology changed"
-            elif (old.left_out or new.left_out) and not _same_bits(old.usable, new.usable):
-                plan.reasons[index] = "other triangles are left out"
-            elif policy == "rebuild":
-                plan.reasons[index] = "policy is rebuild"
-            else:
-                plan.deformed.append(index)
-                plan.retriangulated += [] if same_triangles else [index]
-                continue
-            plan.source[index] = -1
-        return plan
 
     def update(self, plan: MeshPlan, instances: Instances, moved: Array, policy: Policy) -> Update:
         """Take on the plan and the instances, of which the rows `moved` have new transforms."""
@@ -118,7 +70,7 @@ class TwoLevelBVH:
         self.frames[-1] = IDENTITY_FRAME
         self.tree_of = np.full(count + 1, TOP_TREE)
         self.surface_error = np.zeros(count)
-        self.flat, self.collapsed, self.hittable, self._rotated = np.zeros((4, count), bool)
+        self.flat, self.collapsed, self.hittable, self._displaced = np.zeros((4, count), bool)
         self.live_masks = np.zeros(count, np.uint64)
         self.transformed = False
         self.top_level.resize(count)
@@ -129,9 +81,9 @@ class TwoLevelBVH:
             rows = moved[part]
             frames, self.flat[rows], collapsed[rows] = invert(self.instances.transforms[rows])
             self.frames[rows] = frames
-            self._rotated[rows] = (frames != IDENTITY_FRAME).any(axis=1)
+            self._displaced[rows] = (frames != IDENTITY_FRAME).any(axis=1)
         self.collapsed = read_only(collapsed)
-        self.transformed = bool(self._rotated.any())
+        self.transformed = bool(self._displaced.any())
 
     def _update_meshes(
         self, plan: MeshPlan, policy: Policy, spare_rows: int
@@ -204,11 +156,3 @@ class TwoLevelBVH:
 
 def _decay_reason(decay: float) -> str:
     return f"SAH cost decayed to {decay:.2f} times that of the last build"
-
-
-def _same_bits(a: Array | None, b: Array | None) -> bool:
-    """Equality under which NaN equals itself."""
-    if a is None or b is None:
-        return a is b
-    bits = f"u{a.itemsize}"
-    return np.array_equal(a.view(bits), b.view(bits))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..arrays import Array, Real, Vector
+from ..arrays import Array, Real
 
 # Traversal computes (plane - origin) * reciprocal in float32. Storing each operand and
 # subtracting them shifts the plane by at most 3u of |plane| + |origin|, where u = 2**-24; the
@@ -27,11 +27,6 @@ UNDERFLOW_SLACK = 2.0**-120
 def origin_slack(coordinate: Real, reach: Real) -> Real:
     """How much wider a slab must seem from an origin whose |x| + |y| + |z| is `reach`."""
     return FLOAT32_SLACK * abs(coordinate) + FLOAT64_SLACK * reach
-
-
-def taxicab_length(vector: Vector) -> Real:
-    x, y, z = vector
-    return abs(x) + abs(y) + abs(z)
 
 
 def slab_interval(origin: float, direction: float, low: float, high: float) -> tuple[float, float]:

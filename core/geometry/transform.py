@@ -5,7 +5,8 @@ A frame is twelve numbers: the inverse of the transform's 3x3, by rows, then its
 
 import numpy as np
 
-from ..arrays import Arithmetic, Array, Real, Vector
+from ..arrays import Array, Vector
+from .components import Arithmetic, cross, difference, dot
 
 IDENTITY_FRAME = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
 
@@ -14,18 +15,6 @@ _LEAST_VOLUME = 2.0**-12
 # Unequal axes lose no bits, but past this ratio that slack would outgrow the mesh's own detail.
 _LEAST_AXIS_RATIO = 2.0**-20
 _LEAST_AXIS = 1e-30  # keeps the inverse's products within float64
-
-
-def cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-def dot(a: Vector, b: Vector) -> Real:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-def difference(a: Vector, b: Vector) -> Vector:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
 def to_local(frame: Vector, origin: Vector, direction: Vector) -> tuple[Vector, Vector]:

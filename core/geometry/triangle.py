@@ -8,7 +8,8 @@ Vectors here are in the ray's own order of axes: a rotation of x, y, z that ends
 longest component.
 """
 
-from ..arrays import Arithmetic, Real, Vector
+from ..arrays import Real, Vector
+from .components import Arithmetic
 
 RAY_AXES = ((1, 2, 0), (2, 0, 1), (0, 1, 2))  # by longest component
 

@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import ARRAYS, FLOATS, Array, chunks
+from ..arrays import Array, chunks
 from ..bvh.two_level import TwoLevelBVH
+from ..geometry.components import ARRAYS, FLOATS
 from ..geometry.transform import world_normal
 from ..results import Hit, Hits, Visits
 from .found import NO_KEY, Crossings, Goal, split_key
 from .grazing import distinct_crossings
 from .rays import RayBatch, Rays
-from .scalar import Tables, Walk
+from .scalar import Walk
 from .search import BLOCK, search
+from .tables import Tables
 
 _XYZ = np.arange(3).reshape(3, 1, 1)
 _COUNTS = ("box_tests", "triangle_tests", "instance_entries")

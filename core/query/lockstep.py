@@ -13,7 +13,8 @@ from ..bvh.forest import TOP_TREE
 from ..bvh.nodes import DONE_SLOT, EXIT_SLOT, NOWHERE, PLANE_WORDS, WORDS, WORLD
 from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
-from ..geometry.slab import origin_slack, overlap_all, taxicab_length
+from ..geometry.components import taxicab_length
+from ..geometry.slab import origin_slack, overlap_all
 from .found import NO_KEY, Found, Goal
 from .lanes import Lanes, doubled
 from .rays import Rays

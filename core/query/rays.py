@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..arrays import Array, Real, Vector, chunks
-from ..geometry.slab import taxicab_length
+from ..geometry.components import taxicab_length
 
 ALL_BITS = 2**64 - 1
 

@@ -7,18 +7,20 @@ from array import array
 from functools import partial
 from math import copysign, inf
 from operator import sub
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
-from ..arrays import FLOATS, Vector
+from ..arrays import Vector
 from ..bvh import nodes
 from ..bvh.forest import TOP_TREE
 from ..bvh.nodes import DONE_SLOT, EXIT_SLOT, NOWHERE, ROW_BYTES, WORDS, WORLD
-from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
-from ..geometry.slab import origin_slack, overlap, slab_interval, taxicab_length
-from ..geometry.transform import difference, to_local
+from ..geometry.components import FLOATS, difference, taxicab_length
+from ..geometry.slab import origin_slack, overlap, slab_interval
+from ..geometry.transform import to_local
+from .events import BoxTest, Dropped, TriangleTest
 from .found import NO_KEY, Crossings, Goal, beats, in_front, key_of
 from .rays import Rays
+from .tables import Tables
 
 _unpack_planes = nodes.ROW_PLANES.unpack_from
 _float32: Any = partial(array, "f")
@@ -26,60 +28,6 @@ _float32: Any = partial(array, "f")
 # A ray in one space: its slab test's float32 terms, and its own axes with its origin and direction
 # along them. It is a plain tuple because a pick makes one for each instance.
 Look: TypeAlias = tuple[Any, Any]
-
-
-class BoxTest(NamedTuple):
-    space: int
-    slot: int
-    entered: bool
-    t_max: float
-
-
-class Dropped(NamedTuple):
-    """A stacked box, which a later hit has put out of reach."""
-
-    space: int
-    slot: int
-    t_max: float
-
-
-class TriangleTest(NamedTuple):
-    space: int
-    slot: int  # of its leaf
-    corner_row: int
-    t: float | None  # where the ray crosses it, if that is past `t_min` and not culled
-    accepted: bool
-    t_max: float
-
-
-class Tables:
-    """The BVH through memoryviews, which give floats several times faster than NumPy does."""
-
-    def __init__(self, bvh: TwoLevelBVH) -> None:
-        self._bvh = bvh
-        forest, level = bvh.forest, bvh.mesh_level
-        self.rows: Any = forest.rows.data
-        self.links: Any = nodes.links_of(forest.rows).data
-        self.vertices: Any = level.vertices.reshape(-1).data
-        self.corners: Any = level.corners.reshape(-1).data
-        self.frames: Any = bvh.frames.reshape(-1).data
-        self.masks: Any = bvh.live_masks.data
-        self.tree_of: Any = bvh.tree_of.data
-        self.anchors: Any = forest.anchor.reshape(-1).data
-        self.headers: Any = forest.arena.start.data
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Tables, (self._bvh,)  # memoryviews cannot be pickled
-
-    def frame(self, instance: int) -> Vector:
-        return self.frames[12 * instance : 12 * instance + 12].tolist()
-
-    def anchor(self, tree: int) -> Vector:
-        return self.anchors[3 * tree : 3 * tree + 3]
-
-    def points(self, corner_row: int) -> list[Vector]:
-        corners = self.corners[4 * corner_row : 4 * corner_row + 3]
-        return [self.vertices[3 * vertex : 3 * vertex + 3].tolist() for vertex in corners]
 
 
 class Walk:

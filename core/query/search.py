@@ -5,12 +5,14 @@ import numpy as np
 from ..arrays import Array, chunks
 from ..bvh.forest import TOP_TREE
 from ..bvh.two_level import TwoLevelBVH
-from ..geometry.slab import origin_slack, overlap_all, taxicab_length
+from ..geometry.components import taxicab_length
+from ..geometry.slab import origin_slack, overlap_all
 from .found import Crossings, Found, Goal
 from .lockstep import Lockstep
 from .raster.search import rasterise
 from .rays import Rays
-from .scalar import Tables, Walk
+from .scalar import Walk
+from .tables import Tables
 
 BLOCK = 2**18  # rays searched together, which bounds the working memory
 FEWEST_FOR_LOCKSTEP = 64

@@ -7,16 +7,18 @@ import numpy as np
 
 from ..arrays import Vector
 from ..bvh import nodes
-from ..bvh.metrics import node_number, slot_boxes
+from ..bvh.listing import node_number, slot_boxes
 from ..bvh.nodes import WORDS, WORLD
 from ..bvh.two_level import TwoLevelBVH
 from ..geometry.slab import overlap, slab_interval
 from ..geometry.transform import to_local
 from ..results import Outcome, Step, Trace
 from .answers import one_hit
+from .events import BoxTest, Dropped, TriangleTest
 from .found import Goal
 from .rays import Rays
-from .scalar import BoxTest, Dropped, Tables, TriangleTest, Walk
+from .scalar import Walk
+from .tables import Tables
 
 
 def trace(bvh: TwoLevelBVH, tables: Tables, ray: Rays, goal: Goal) -> Trace:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import ARRAYS, Array, Vector
+from ..arrays import Array, Vector
 from ..bvh.mesh_level import MeshLevel
 from ..bvh.two_level import TwoLevelBVH
 from ..geometry import triangle
+from ..geometry.components import ARRAYS
 from ..geometry.transform import to_local
 from .found import Crossings, Goal, key_of
 from .rays import Rays

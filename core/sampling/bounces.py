@@ -3,8 +3,10 @@
 import numpy as np
 
 from ..arrays import Array
+from ..geometry.vectors import dot
 from ..results import Hits
-from .rays import Rays, across, dot, unit_disk
+from .rays import Rays
+from .warps import across, unit_disk
 
 
 def bounce_rays(hits: Hits, seed: int = 0) -> tuple[Rays, Array]:

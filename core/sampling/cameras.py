@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, Real
-from .rays import Rays, dot, lengths, unit
+from ..geometry.bounds import box_corners
+from ..geometry.vectors import dot, lengths, unit
+from .rays import Rays
 
 MAX_IMAGE_SIDE = 32_768
 MAX_PIXELS = 2**27  # a 16K frame, or a 16384 x 8192 panorama
@@ -60,17 +62,35 @@ class View:
         """A perspective view that just holds a box, from the side that `backward` points to."""
         check_image_size(width, height)
         low, high = np.array(bounds if bounds is not None else [[-1] * 3, [1] * 3], float)
+        corners, half_width = (
+            box_corners(low, high)[0],
+            _FRAMING_HALF_WIDTH * min(width / height, 1),
+        )
+        return cls.around(corners, backward, width, height, half_width, _FRAMING_MARGIN)
+
+    @classmethod
+    def around(
+        cls,
+        points: Array,
+        backward: ArrayLike,
+        width: int,
+        height: int,
+        half_width: float,
+        margin: float,
+    ) -> "View":
+        """An upright perspective view of (n, 3) points, from `margin` times as far as they fit.
+
+        `half_width` is the tangent of half the horizontal field of view.
+        """
         back = unit(np.asarray(backward, float))
         right = unit(np.cross((0.0, 0.0, 1.0), back)) if back[:2].any() else np.array([1.0, 0, 0])
         axes = np.stack([right, np.cross(back, right), back], axis=1)
-        half = _FRAMING_HALF_WIDTH * np.array([width, height]) / max(width, height)
-
-        signs = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
-        corners = (signs * (high - low)) @ axes
-        distance = (corners[:, 2:] + np.abs(corners[:, :2]) / half).max() * _FRAMING_MARGIN
+        half = half_width * np.array([1, height / width])
+        centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        local = (points - centre) @ axes
+        distance = (local[:, 2:] + np.abs(local[:, :2]) / half).max() * margin
         matrix = np.eye(4)
-        matrix[:3, :3] = axes
-        matrix[:3, 3] = (low + high) / 2 + back * (distance or 1.0)
+        matrix[:3, :3], matrix[:3, 3] = axes, centre + back * (distance or 1.0)
         window = (-half[0], half[0], -half[1], half[1])
         return cls(kind="perspective", matrix=matrix, width=width, height=height, window=window)
 
@@ -102,6 +122,16 @@ class View:
         stretch = lengths(directions)
         directions /= stretch[:, None]
         return Rays(origins, directions, self.clip_start * stretch, self.clip_end * stretch)
+
+    def in_image(self, positions: Array) -> tuple[Array, Array]:
+        """The x and y that `rays_through` would aim at these (n, 3) positions."""
+        u, v, back = ((positions - self.matrix[:3, 3]) @ self.matrix[:3, :3]).T
+        if self.kind == "perspective":
+            u, v = u / -back, v / -back
+        elif self.kind == "equirectangular":
+            u, v = np.arctan2(u, -back), np.arctan2(v, np.hypot(u, back))
+        left, right, bottom, top = self.window
+        return (u - left) / (right - left) * self.width, (top - v) / (top - bottom) * self.height
 
     def depth(self, positions: Array) -> Array:
         """(n,) depth as Cycles has it: along the view's axis, or from the eye in a panorama."""

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
-from .rays import across, dot, lengths, unit, unit_disk
+from ..geometry.vectors import dot, lengths, unit
+from .warps import across, unit_disk
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..geometry.vectors import dot
 from ..results import Hits
 from .lights import Emitter
-from .rays import Rays, dot
+from .rays import Rays
 
 MAX_SAMPLES = 65_536
 

@@ -5,12 +5,12 @@ import pytest
 
 from raylens.addon import CAMERA, RayScene
 from raylens.addon.inspector import explain
-from raylens.addon.inspector.boxes import box_corners
 from raylens.addon.inspector.heat import HeatMap
 from raylens.addon.inspector.ray import Ray, inspect_ray
 from raylens.addon.inspector.views import side_view
 from raylens.addon.overlay import drawing, trees
 from raylens.addon.overlay.rays import Style, ray_drawing, world_corners
+from raylens.core.geometry.bounds import box_corners
 from support.blender import DOWN, camera, cube, grid, light, sphere
 
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from raylens.core import Mesh, Scene
-from raylens.core.audit import cost, make_settings, what_if
-from raylens.core.audit.sample import follow, generator_for, through_cells
-from raylens.core.audit.shapes import Shape
-from raylens.core.audit.steps import finish
+from raylens.core.audit import make_settings
+from raylens.core.audit.study import cost, what_if
+from raylens.core.audit.study.sample import follow, generator_for, through_cells
+from raylens.core.audit.study.shapes import Shape
+from raylens.core.steps import finish
 from support import shapes
 from support.audit import by_rule, scene_report, shot_of
 from support.shapes import placed

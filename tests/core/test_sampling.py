@@ -7,8 +7,9 @@ import pytest
 
 from raylens.core import Mesh, Scene
 from raylens.core.colors import ramp
+from raylens.core.geometry.vectors import unit
 from raylens.core.sampling import Emitter, View, bounce_rays, shadow_batches
-from raylens.core.sampling.rays import across, unit
+from raylens.core.sampling.warps import across
 
 SQUARE = np.random.default_rng(0).random((20_000, 2))
 FLOOR = Scene([Mesh([(-99, -99, 0), (99, -99, 0), (0, 99, 0)], [(0, 1, 2)])])

@@ -3,9 +3,9 @@
 import numpy as np
 
 from raylens.core.audit import Auditor, Layout, Part, Shot, make_report, make_settings
-from raylens.core.audit.steps import finish
-from raylens.core.audit.tally import sum_measured
+from raylens.core.audit.reporting.tally import sum_measured
 from raylens.core.sampling import View
+from raylens.core.steps import finish
 
 
 def shot_of(placements, frame=1, **fields):

@@ -9,8 +9,9 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Operator
 
 from ....core.audit import RULES, Report, make_report, make_settings
-from ....core.audit.steps import Progress, finish
-from ....core.audit.wording import counted, findings_text, size_text
+from ....core.audit.writers.wording import findings_text
+from ....core.steps import Progress, finish
+from ....core.text import counted, size_text
 from ...audit.names import objects_by_name
 from ...audit.run import measure_in_steps
 from ...files import prepare_output

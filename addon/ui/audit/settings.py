@@ -3,7 +3,7 @@
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import PropertyGroup
 
-from ....core.audit.measure import DEFAULT_RAYS, MAX_RAYS
+from ....core.audit.options import DEFAULT_RAYS, MAX_RAYS
 
 
 class RayLensAuditSettings(PropertyGroup):

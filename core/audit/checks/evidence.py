@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, rows_by_key
 from ...mesh import Mesh
 from ...results import SceneStats, TreeStats
-from ..changes import Changes
-from ..cost import Work
-from ..shapes import Shape
-from ..shot import Layout, Shot, rows_by_key
-from ..twins import find_originals
-from ..what_if import Edit
+from ..study.changes import Changes
+from ..study.cost import Work
+from ..study.shapes import Shape
+from ..study.shot import Layout, Shot
+from ..study.twins import find_originals
+from ..study.what_if import Edit
 
 
 class Suspect(NamedTuple):

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...arrays import Array
-from .. import rules, what_if
-from ..shapes import Shape
-from ..shot import mesh_bytes
-from ..wording import counted
+from ...text import counted
+from .. import rules
+from ..schema import NON_FINITE
+from ..study import what_if
+from ..study.shapes import Shape
+from ..study.shot import mesh_bytes
 from .evidence import Evidence, Suspect
-
-NON_FINITE = "non-finite"  # in a detail, it means that geometry is missing from the render
 
 _COSTLIEST_MESHES = 500  # whose shapes are studied
 _FEWEST_ENTRIES = 16  # for a mean over them to be trusted

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...scene import Scene
+from ...text import counted
 from .. import rules
-from ..changes import Changes
-from ..wording import counted
+from ..study.changes import Changes
 from .evidence import Evidence, Suspect
 
 _FEWEST_TO_DECAY = 64  # triangles or instances; a smaller tree is quick however it is arranged

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...arrays import Array, begins_run
+from ...arrays import Array, begins_run, rows_by_key
+from ...geometry.bounds import box_area
 from ...mesh import Mesh
-from .. import rules, what_if
-from ..shapes import box_area
-from ..shot import mesh_bytes, rows_by_key
-from ..wording import counted, size_text
+from ...text import counted, size_text
+from .. import rules
+from ..study import what_if
+from ..study.shot import mesh_bytes
 from .evidence import Evidence, Suspect
 
 _PILED = 0.2  # two boxes' common part over the larger, by area
@@ -23,7 +24,8 @@ def duplicate_meshes(evidence: Evidence) -> Iterator[Suspect]:
     layout = evidence.layout
     copies: defaultdict[Mesh, list[int]] = defaultdict(list)
     for index, mesh in enumerate(layout.meshes):
-        copies[mesh] += [index] if len(evidence.of_mesh[index]) else []
+        if len(evidence.of_mesh[index]):
+            copies[mesh].append(index)
     for mesh, indices in copies.items():
         wasted = mesh_bytes(mesh) * (len(indices) - 1)
         if wasted < rules.DUPLICATE_MESH.threshold:

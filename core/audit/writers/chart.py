@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Array
-from ..cost import KINDS
 from ..schema import FrameRow
+from ..study.cost import KINDS
 from .markup import Markup, tag
 
 _WIDTH, _HEIGHT = 540, 210
@@ -97,10 +97,5 @@ def _round_step(least: float) -> float:
 
 
 def _short(value: float) -> str:
-    return (
-        f"{value / 1e6:g}M"
-        if value >= 1e6
-        else f"{value / 1e3:g}k"
-        if value >= 1e3
-        else f"{value:g}"
-    )
+    unit, factor = ("M", 1e6) if value >= 1e6 else ("k", 1e3) if value >= 1e3 else ("", 1)
+    return f"{value / factor:g}{unit}"

@@ -18,7 +18,7 @@ def tag(selector: str, /, *content: Content, **attributes: object) -> Markup:
     name, *classes = selector.split(".")
     attributes = {"class": " ".join(classes) or None, **attributes}
     opening = "".join(
-        f' {key.replace("_", "-")}="{_escaped(str(value))}"'
+        f' {key.replace("_", "-")}="{escape(str(value))}"'
         for key, value in attributes.items()
         if value is not None
     )
@@ -27,10 +27,5 @@ def tag(selector: str, /, *content: Content, **attributes: object) -> Markup:
 
 def _joined(content: Content) -> str:
     if isinstance(content, str):
-        return content if isinstance(content, Markup) else _escaped(content)
+        return content if isinstance(content, Markup) else escape(content)
     return "".join(map(_joined, content or ()))
-
-
-def _escaped(text: str) -> str:
-    """A path can hold bytes that are no character, which UTF-8 could not write."""
-    return escape(text.encode(errors="replace").decode())

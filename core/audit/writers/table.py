@@ -37,6 +37,5 @@ def _cell(value: str | float) -> str | float:
     """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
     if not isinstance(value, str):
         return round(value, 6)
-    text = value.encode(errors="replace").decode()
-    runs = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
-    return f"'{text}" if runs else text
+    runs = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
+    return f"'{value}" if runs else value

@@ -8,9 +8,9 @@ from ...arrays import Array, chunks_of_runs, expand_runs, run_starts
 from ...bvh.forest import FIRST_MESH_TREE
 from ...bvh.two_level import TwoLevelBVH
 from ...geometry.boxes import around_each
+from ...geometry.components import dot
 from ...geometry.slab import FLOAT32_SLACK, FLOAT64_SLACK, UNDERFLOW_SLACK
-from ...geometry.transform import dot
-from .view import View
+from .projection import Projection
 
 # The view's sides, as planes over X, Y and W: a point within it is at least zero for each.
 SIDES = np.array([(1, 0, 0), (-1, 0, 1), (0, 1, 0), (0, -1, 1), (0, 0, 1)], float)
@@ -30,7 +30,7 @@ class Triangles(NamedTuple):
 class Sight:
     """What a view can see, and bounds on the errors of seeing it."""
 
-    def __init__(self, bvh: TwoLevelBVH, view: View, mask: Array) -> None:
+    def __init__(self, bvh: TwoLevelBVH, view: Projection, mask: Array) -> None:
         self.bvh, self.view = bvh, view
         instances = (bvh.live_masks & mask).nonzero()[0]
         low, high = (

@@ -9,11 +9,12 @@ from ...arrays import Array, chunks, expand_runs, whole_runs
 from ...bvh.two_level import TwoLevelBVH
 from ..found import Found, Goal
 from ..rays import Rays
-from ..scalar import Tables, Walk
+from ..scalar import Walk
+from ..tables import Tables
 from ..triangles import aligned_rays, intersect, pair_up
 from .placed import BATCH, Placed, Sight
-from .spans import Grid, may_cover, spans_of
-from .view import View, views_of
+from .projection import Projection, projections_of
+from .spans import Grid, may_cover_dots, spans_of
 
 FEWEST_RAYS = 2048
 MOST_PLACED = 2**22  # triangles or vertices in one view, which bounds the working memory
@@ -33,7 +34,7 @@ def rasterise(
     if len(queue) < FEWEST_RAYS or len(bvh.hittable) > 8 * len(queue):
         return queue
     searched = np.zeros(len(rays.t_max), bool)
-    for view in views_of(rays, queue):
+    for view in projections_of(rays, queue):
         if len(view.ray) < FEWEST_RAYS // 8:
             continue
         sight = Sight(bvh, view, np.bitwise_or.reduce(rays.mask))
@@ -54,7 +55,7 @@ def _spread_over(length: int, count: int) -> Array:
     return (np.arange(1, count + 1) * 0.618034 % 1 * length).astype(np.intp)
 
 
-def _traversal_cost(tables: Tables, rays: Rays, goal: Goal, view: View) -> float:
+def _traversal_cost(tables: Tables, rays: Rays, goal: Goal, view: Projection) -> float:
     spread_out = view.ray[_spread_over(len(view.ray), _PROBES)]
     counting = replace(goal, count=True)
     counts = [Walk(tables, rays.one(ray), counting).start().counts for ray in spread_out]
@@ -116,7 +117,7 @@ class Raster:
                     triangle, dot = triangle[kept], dot[kept]
 
                     vertices = triangles.vertices.take(triangle, axis=1)
-                    kept = may_cover(self.placed, vertices, self.dots[dot]).nonzero()[0]
+                    kept = may_cover_dots(self.placed, vertices, self.dots[dot]).nonzero()[0]
                     triangle, dot = triangle[kept], dot[kept]
                     yield np.array(
                         [dot, triangles.instance[triangle], triangles.corner_row[triangle]]

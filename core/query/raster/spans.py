@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, expand_runs, whole_runs
-from ...geometry.transform import cross
+from ...geometry.components import cross
 from ...geometry.triangle import edge_weights
 from .placed import DOT_ERROR, SIDES, Placed, Triangles
 
@@ -125,7 +125,7 @@ def _edges(corners: Array, nearest: Array, error: float) -> Array:
     return edges
 
 
-def may_cover(placed: Placed, vertices: Array, dots: Array) -> Array:
+def may_cover_dots(placed: Placed, vertices: Array, dots: Array) -> Array:
     """False where a dot, as a complex number, is clearly outside the triangle of `vertices`."""
     offsets = placed.boxes.view(np.complex64)[:, 0][vertices] - dots
     x, y = np.ascontiguousarray(offsets.real), np.ascontiguousarray(offsets.imag)

@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..arrays import Array
-from ..mesh import Mesh
-from ..results import Hits, Visits
-from ..sampling import Rays
-from ..scene import Scene
+from ...arrays import Array
+from ...mesh import Mesh
+from ...results import Hits, Visits
+from ...sampling import Rays
+from ...scene import Scene
 from .shot import INSTANCE_BYTES, Layout
 
 Kind: TypeAlias = Literal["camera", "shadow", "bounce"]

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, run_starts
-from ..mesh import Mesh
+from ...arrays import Array, run_starts
+from ...geometry.vectors import transformed
+from ...mesh import Mesh
+from ...steps import Steps
 from .cost import Tracer, Work
 from .shapes import Shape
 from .shot import INSTANCE_BYTES, Layout, mesh_bytes
-from .steps import Steps
 
 
 class Placement(NamedTuple):
@@ -53,9 +54,7 @@ def join(layout: Layout, instances: Array) -> Edit:
         for index in np.unique(layout.mesh_index[members]):
             mesh = layout.meshes[index]
             matrices = layout.transforms[members[layout.mesh_index[members] == index]]
-            with np.errstate(all="ignore"):
-                placed = mesh.vertices @ matrices[:, :3, :3].transpose(0, 2, 1)
-            vertices.append((placed + matrices[:, None, :3, 3]).reshape(-1, 3))
+            vertices.append(transformed(mesh.vertices, matrices).reshape(-1, 3))
             firsts = count + run_starts(np.full(len(matrices), len(mesh.vertices)))
             triangles.append((mesh.triangles + firsts[:, None, None]).reshape(-1, 3))
             count += len(vertices[-1])

@@ -1,35 +1,13 @@
-"""Numbers and lists in words, the same in the terminal, the page and the panel."""
+"""A report's parts in words, the same in the terminal, the page and the panel."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .rules import LEAST_GAIN, RULES
-from .schema import SEVERITIES, Comparison, Finding, SceneReport
+from ...text import counted, listed, percent, size_text
+from ..rules import LEAST_GAIN, RULES
+from ..schema import SEVERITIES, Comparison, Finding, SceneReport
 
 _COSTLIER_OBJECTS = 3
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def size_text(size: float) -> str:
-    for unit, factor in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if abs(size) >= factor:
-            return f"{size / factor:,.{int(abs(size) < 100 * factor)}f} {unit}"
-    return f"{size:.0f} B"
-
-
-def percent(share: float) -> str:
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    return f"{share:.{int(abs(share) < 0.095)}%}"
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    if len(names) <= most + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
 
 
 def frames_text(scene: SceneReport) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..schema import SEVERITIES, Change, Comparison, Costlier, Finding, Outcome, SceneReport
 from .merge import file_name
-from .schema import SEVERITIES, Change, Comparison, Costlier, Finding, Outcome, SceneReport
 
 # Beyond the noise of the sample: a tenth more than before, and a fiftieth of the whole scene.
 _GROWTH = 1.1

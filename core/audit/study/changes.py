@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
-from ..mesh import Mesh
-from .schema import TreeWork
+from ...arrays import Array
+from ...mesh import Mesh
+from ..schema import TreeWork
 from .shot import Shot
 
 
@@ -34,11 +34,7 @@ class Changes:
                 continue
             index = int(now.part_mesh[part])
             old, new = before.layout.meshes[before.part_mesh[earlier]], now.layout.meshes[index]
-            same_sizes = (old.vertices.shape, old.triangles.shape) == (
-                new.vertices.shape,
-                new.triangles.shape,
-            )
-            if not same_sizes or before.parts[earlier].topology != now.parts[part].topology:
+            if not old.same_size(new) or before.parts[earlier].topology != now.parts[part].topology:
                 remade.add(index)
             elif old is not new and not np.array_equal(old.vertices, new.vertices, equal_nan=True):
                 deformed[index] = old

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from . import rules
-from .checks.geometry import NON_FINITE
-from .rules import LEAST_GAIN, RULES, Rule
-from .schema import SEVERITIES, Case, Finding, Measured, Observation, Outcome, Totals
+from .. import rules
+from ..rules import LEAST_GAIN, RULES, Rule
+from ..schema import NON_FINITE, SEVERITIES, Case, Finding, Measured, Observation, Outcome, Totals
 
 LEAST_MEMORY = (0.02, 10**6)  # worth a note: this share of the scene's memory, or so many bytes
 

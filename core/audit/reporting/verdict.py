@@ -3,42 +3,24 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .baseline import compare, counterpart
-from .findings import derive_findings
-from .schema import (
+from ...text import listed, size_text
+from ..options import make_limits
+from ..schema import (
+    MISSING,
     SCHEMA_VERSION,
     SEVERITIES,
     Limits,
     Measured,
     Report,
     SceneReport,
-    Severity,
     Sizes,
     Totals,
     Unreadable,
 )
+from ..writers.wording import findings_text
+from .baseline import compare, counterpart
+from .findings import derive_findings
 from .tally import costliest
-from .wording import findings_text, size_text
-
-
-def make_limits(
-    *,
-    fail_on: Severity | None = None,
-    only_new: bool = False,
-    max_cost: float | None = None,
-    max_triangles: int | None = None,
-    max_bytes: int | None = None,
-) -> Limits:
-    """Budgets hold for every frame. With `only_new`, a baseline's findings pass `fail_on`."""
-    if fail_on not in (None, *SEVERITIES):
-        raise ValueError(f"fail_on must be one of {', '.join(SEVERITIES)}, not {fail_on!r}")
-    return Limits(
-        fail_on=fail_on,
-        only_new=only_new,
-        max_cost=max_cost,
-        max_triangles=max_triangles,
-        max_bytes=max_bytes,
-    )
 
 
 def make_report(
@@ -101,9 +83,9 @@ def _failures(scene: SceneReport, limits: Limits) -> Iterator[str]:
         if budget is not None and value > budget:
             yield f"{name}: {text(value)} is over the budget of {text(budget)}"
     # With geometry lost, as on a farm node with a broken mount, no limit can be said to hold.
-    lost = [each["name"] for each in scene["skipped"] if each["reason"].endswith(" is missing")]
+    lost = [each["name"] for each in scene["skipped"] if each["reason"].endswith(MISSING)]
     if lost and (limits["fail_on"] or any(budget is not None for _, _, budget, _ in budgets)):
-        yield f"linked data is missing: {', '.join(lost[:3])}"
+        yield f"linked data is missing: {listed(lost)}"
     if limits["fail_on"] is None:
         return
     grave = SEVERITIES[SEVERITIES.index(limits["fail_on"]) :]

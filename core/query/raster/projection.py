@@ -1,4 +1,4 @@
-"""Finding the point that a batch's rays share, and the pictures in which each ray is a dot."""
+"""Finding the point that a batch's rays share, and the views in which each ray is a dot."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, chunks
-from ...geometry.slab import FLOAT64_SLACK, taxicab_length
-from ...geometry.transform import dot
+from ...geometry.components import dot, taxicab_length
+from ...geometry.slab import FLOAT64_SLACK
 from ...geometry.triangle import longest_axis
 from ..rays import Rays
 
@@ -16,7 +16,7 @@ _SAMPLE = 1024
 _ROUNDING = 2.0**-48  # of a few sums of world coordinates
 
 
-class View(NamedTuple):
+class Projection(NamedTuple):
     """`matrix @ (p - apex) + offset` takes a world point to X, Y, W and depth.
 
     The rays in `ray` pass through the dots (X / W, Y / W), which lie in the unit square. Depth
@@ -34,8 +34,8 @@ class View(NamedTuple):
     depth_rate: Array
 
 
-def views_of(rays: Rays, queue: Array) -> Iterator[View]:
-    """Pictures that hold most of the queued rays, or none if they have nothing in common."""
+def projections_of(rays: Rays, queue: Array) -> Iterator[Projection]:
+    """Views that hold most of the queued rays, or none if they have nothing in common."""
     sample = queue[:: len(queue) // _SAMPLE + 1]
     origins, directions = rays.origin[:, sample], rays.direction[:, sample]
     apex = origins[:, 0]
@@ -43,12 +43,14 @@ def views_of(rays: Rays, queue: Array) -> Iterator[View]:
         yield from _fans(rays, queue, apex, 1.0, 0.0)
     elif _all_same(directions) and _all_same(rays.direction):
         reach = max(abs(origins).max(), -rays.origin.min(), rays.origin.max())
-        yield _view(rays, queue, apex, directions[:, 0], 0.0, _ROUNDING * reach)
+        yield _project(rays, queue, apex, directions[:, 0], 0.0, _ROUNDING * reach)
     else:
         yield from _towards_lamp(rays, queue, origins, directions)
 
 
-def _towards_lamp(rays: Rays, queue: Array, origins: Array, directions: Array) -> Iterator[View]:
+def _towards_lamp(
+    rays: Rays, queue: Array, origins: Array, directions: Array
+) -> Iterator[Projection]:
     """The rays that stop at or short of the point nearest to the sample's lines."""
     units, first = directions / np.linalg.norm(directions, axis=0), origins[:, :1]
     across = np.eye(3)[:, :, None] - units * units[:, None]
@@ -73,24 +75,26 @@ def _all_same(vectors: Array) -> bool:
     return vectors.strides[1] == 0 or np.array_equal(vectors.T[1:], vectors.T[:-1])
 
 
-def _fans(rays: Rays, ray: Array, apex: Array, sense: float, spread: float) -> Iterator[View]:
+def _fans(rays: Rays, ray: Array, apex: Array, sense: float, spread: float) -> Iterator[Projection]:
     """`sense` is 1 for rays that leave the apex, and -1 for rays that end there."""
     sample = rays.direction[:, ray[:: len(ray) // _SAMPLE + 1]]
     sample /= np.linalg.norm(sample, axis=0)
     forward = sample.mean(axis=1)
     if (forward @ sample).min() > _WIDEST_COSINE * np.linalg.norm(forward):
-        yield _view(rays, ray, apex, forward, sense, spread)
+        yield _project(rays, ray, apex, forward, sense, spread)
         return
     directions = np.array([component[ray] for component in rays.direction])
     axis = longest_axis(directions)
     face = 2 * axis + (directions[axis, np.arange(len(ray))] < 0)
     for index in np.bincount(face).nonzero()[0]:
         forward = np.eye(3)[index // 2] * (-1) ** index
-        yield _view(rays, ray[face == index], apex, forward, sense, spread)
+        yield _project(rays, ray[face == index], apex, forward, sense, spread)
 
 
-def _view(rays: Rays, ray: Array, apex: Array, forward: Array, sense: float, spread: float) -> View:
-    """A perspective picture along `forward`, or a parallel one where `sense` is 0."""
+def _project(
+    rays: Rays, ray: Array, apex: Array, forward: Array, sense: float, spread: float
+) -> Projection:
+    """A perspective view along `forward`, or a parallel one where `sense` is 0."""
     forward = forward / np.linalg.norm(forward)
     right = np.cross(forward, np.eye(3)[2 if abs(forward[2]) < 0.9 else 1])
     right /= np.linalg.norm(right)
@@ -129,4 +133,6 @@ def _view(rays: Rays, ray: Array, apex: Array, forward: Array, sense: float, spr
     matrix = np.array([*((axes[:2] - np.outer(low, w_row)) / size[:, None]), w_row, forward])
     offset = np.array([*(-low * w_offset / size), w_offset, 0.0])
     spread += FLOAT64_SLACK * reach
-    return View(apex, matrix, offset, spread, size[0] / size[1], ray, dots, start_depth, depth_rate)
+    return Projection(
+        apex, matrix, offset, spread, size[0] / size[1], ray, dots, start_depth, depth_rate
+    )

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .rules import RULES
-from .schema import FrameRow, Measured, ObjectRow, Observation, Skipped
+from ..rules import RULES
+from ..schema import FrameRow, Measured, ObjectRow, Observation, Skipped
 
 _SUMMED = ("cost", "frames", "rays_entered", "rays_hit", "box_tests", "triangle_tests")
 _GREATEST = ("pixels", "instances", "triangles", "placed_triangles", "bytes")

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..colors import ramp
-from ..results import Hits
-from ..sampling.rays import dot
+from ...arrays import Array
+from ...colors import ramp
+from ...geometry.vectors import dot
+from ...results import Hits
+from ...steps import Steps
+from ..schema import Settings
 from .cost import Tracer
 from .sample import follow, generator_for, grid_size, through_cells, views_of
-from .schema import Settings
 from .shot import Shot
-from .steps import Steps
 
 _PIXELS_A_RAY = 10
 _MOST_PIXELS = 960 * 540

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import PureWindowsPath
 from typing import Any
 
-from .schema import Measured
+from ..schema import Measured
 from .tally import sum_measured
 
 

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array
-from ..mesh import MAX_COORDINATE
-from ..results import Hits
-from ..sampling import Emitter, Rays, View, bounce_rays, shadow_batches
-from ..sampling.rays import lengths
-from ..scene import Scene
+from ...arrays import Array
+from ...geometry.vectors import lengths
+from ...mesh import MAX_COORDINATE
+from ...results import Hits
+from ...sampling import Emitter, Rays, View, bounce_rays, shadow_batches
+from ...sampling.rays import BOUNCE, CAMERA, SHADOW
+from ...scene import Scene
+from ...steps import Steps
 from .cost import Batch, Tracer, Work
 from .shot import Layout, Shot
-from .steps import Steps
 
 # Three-quarter views from above, a third of a turn apart; the first is Blender's default.
 _STAND_IN_SIDES = ((0.65, -0.61, 0.45), (0.20, 0.87, 0.45), (-0.85, -0.26, 0.45))
@@ -54,16 +55,14 @@ def follow(
     shot: Shot, tracer: Tracer, camera_rays: Sequence[Rays], generator: np.random.Generator
 ) -> Steps[Work]:
     """Cast the camera rays, then a shadow ray and a bounce ray from each of their hits."""
-    masks, rays = shot.ray_masks, _joined(camera_rays)
-    camera = tracer.trace(Batch("camera", rays, masks.camera, np.arange(len(rays.t_min))))
+    rays = _joined(camera_rays)
+    camera = tracer.trace(Batch("camera", rays, CAMERA, np.arange(len(rays.t_min))))
     yield
     rays, pixel = _shadow_rays(camera.hits, shot.lights, generator)
-    shadow = tracer.trace(Batch("shadow", rays, masks.shadow, pixel))
+    shadow = tracer.trace(Batch("shadow", rays, SHADOW, pixel))
     yield
     rays, pixel = bounce_rays(camera.hits, int(generator.integers(2**32)))
-    return Work(
-        shot.layout, [camera, shadow, tracer.trace(Batch("bounce", rays, masks.bounce, pixel))]
-    )
+    return Work(shot.layout, [camera, shadow, tracer.trace(Batch("bounce", rays, BOUNCE, pixel))])
 
 
 def _shadow_rays(

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..mesh import Mesh
-from ..sampling import Emitter, View
+from ...arrays import Array
+from ...geometry.vectors import transformed
+from ...mesh import Mesh
+from ...sampling import Emitter, View
 
 # What a renderer holds: float32 positions, then indices and a share of the tree for each triangle,
 # then two matrices, a leaf and a record for each instance.
@@ -28,7 +29,7 @@ class Layout:
     meshes: tuple[Mesh, ...]
     mesh_index: Array  # (instances,)
     transforms: Array  # (instances, 4, 4)
-    masks: Array  # (instances,) uint64
+    masks: Array  # (instances,) uint64, with the bits of `sampling.rays`
 
     def __len__(self) -> int:
         return len(self.mesh_index)
@@ -59,11 +60,8 @@ class Layout:
         return int(self.triangles[self.mesh_index[instances]].sum())
 
     def world_vertices(self, instance: int) -> Array:
-        matrix = self.transforms[instance]
-        with np.errstate(all="ignore"):  # a non-finite vertex stays so
-            return (
-                self.meshes[self.mesh_index[instance]].vertices @ matrix[:3, :3].T + matrix[:3, 3]
-            )
+        mesh = self.meshes[self.mesh_index[instance]]
+        return transformed(mesh.vertices, self.transforms[instance])
 
 
 class Part(NamedTuple):
@@ -72,12 +70,6 @@ class Part(NamedTuple):
     object: str  # whose mesh it is
     owner: str  # what places it: its instancer, or else that object
     topology: int = 0  # a checksum of its faces, which a deformation keeps
-
-
-class RayMasks(NamedTuple):
-    camera: int = 1
-    shadow: int = 2
-    bounce: int = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,7 +83,6 @@ class Shot:
     size: tuple[int, int]  # of the final image
     view: View | None = None  # None asks for stand-in views
     lights: tuple[Emitter, ...] | None = None  # those that cast shadows; None asks for a stand-in
-    ray_masks: RayMasks = RayMasks()  # noqa: RUF009
     unplaceable: tuple[str, ...] = ()  # objects left out for a non-finite transform
     reevaluated: frozenset[str] = frozenset()  # objects evaluated anew since the frame before
 
@@ -110,9 +101,3 @@ class Shot:
         meshes = np.zeros(len(self.parts), np.int64)
         meshes[self.part_index] = self.layout.mesh_index
         return meshes
-
-
-def rows_by_key(keys: Array, count: int) -> list[Array]:
-    """For each key from 0 up to `count`, the rows that hold it, in rising order."""
-    ends = np.cumsum(np.bincount(keys, minlength=count))
-    return np.split(np.argsort(keys, kind="stable"), ends)[:count]

@@ -1,9 +1,16 @@
-"""The corners of boxes."""
+"""Boxes as callers hold them, by their corners. `boxes` has the packed form that trees use."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core.arrays import Array
+from ..arrays import Array
+
+
+def box_area(extents: Array) -> Array:
+    """The surface of boxes with these (3, ...) sides: how likely a random ray is to meet each."""
+    x, y, z = extents
+    return 2 * (x * y + y * z + z * x)
+
 
 _IS_HIGH = np.indices((2, 2, 2)).reshape(3, -1).T
 

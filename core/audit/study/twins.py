@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, begins_run
+from ...arrays import Array, begins_run
 from .shot import Layout
 
 _OF_SIZE = 1e-4  # of an instance's longest side: closer than anyone places surfaces on purpose
