@@ -24,10 +24,12 @@ def scene_stats(bvh: TwoLevelBVH) -> SceneStats:
 
     per_instance = [*bvh.instances, bvh.frames, bvh.tree_of, bvh.surface_error, bvh.live_masks]
     per_instance += [bvh.top_level.low, bvh.top_level.high]
-    held = forest.arena.count[trees] * (nodes.ROW_BYTES + 1)
-    held[0] += sum(table.nbytes for table in per_instance)
-    held[1:] += 24 * level.vertex_runs.count[:count] + 16 * level.corner_runs.count[:count]
-    held[1:] += np.array([m.vertices.nbytes + m.triangles.nbytes for m in bvh.meshes], np.int64)
+    held = forest.arena.count[TOP_TREE:] * (nodes.ROW_BYTES + 1)
+    held[1:] += 24 * level.vertex_runs.count + 16 * level.corner_runs.count
+    held[1:] += np.array([m.vertices.nbytes + m.triangles.nbytes for m in level.meshes], np.int64)
+    # The copies that flattened instances need are the instances' doing.
+    held[0] += sum(table.nbytes for table in per_instance) + held[len(trees) :].sum()
+    held = held[: len(trees)]
     depths, costs, decays = forest.depth[trees], forest.cost[trees], forest.decay[trees]
 
     def summarise(part: slice) -> TreeStats:

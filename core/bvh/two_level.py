@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Array, chunks, read_only
-from ..geometry.components import dot
+from ..arrays import Array, chunks, put_rows, read_only
 from ..geometry.transform import IDENTITY_FRAME, factor_flat, invert
 from ..instances import Instances
 from ..mesh import Mesh
 from ..results import Update
+from .baking import Copies, plan_copies
 from .builders import Builder
 from .forest import FIRST_MESH_TREE, TOP_TREE, Forest
 from .mesh_level import MeshLevel
@@ -29,18 +29,15 @@ class TwoLevelBVH:
         self.top_level = TopLevel(self.forest, builder.name)
         self.meshes: tuple[Mesh, ...] = ()
         self.instances = Instances(np.zeros(0, int), np.zeros((0, 4, 4)), np.zeros(0, np.uint64))
-        self._baked: dict[tuple[Mesh, bytes], int] = {}  # trees that follow the meshes' own
+        self._copies: Copies = {}  # whose trees follow the meshes' own
         self._resize(0)
 
     def update(self, plan: MeshPlan, instances: Instances, moved: Array, policy: Policy) -> Update:
         """Take on the plan and the instances, of which the rows `moved` have new transforms."""
         resized = len(instances.masks) != len(self.instances.masks)
-        if resized:
-            self._resize(len(instances.masks))
-        self.instances = instances
-        self._invert(moved)
+        trees = self._take_on(plan, instances, moved, resized)
         old_trees = self.tree_of[:-1] - FIRST_MESH_TREE
-        trees, source = self._update_meshes(plan, policy, spare_rows=resized * len(moved))
+        source = self._update_meshes(plan, policy, spare_rows=resized * len(moved))
         self.tree_of[:-1] = trees + FIRST_MESH_TREE
 
         stale = source[trees] != old_trees
@@ -75,22 +72,30 @@ class TwoLevelBVH:
         self.transformed = False
         self.top_level.resize(count)
 
-    def _invert(self, moved: Array) -> None:
-        collapsed = self.collapsed.copy()
+    def _take_on(self, plan: MeshPlan, instances: Instances, moved: Array, resized: bool) -> Array:
+        """Invert the transforms that moved, and return each instance's place in the plan."""
+        count, meshes = len(instances.masks), tuple(plan.meshes)
+        kept = (
+            np.zeros((3, count), bool) if resized else [self.flat, self.collapsed, self._displaced]
+        )
+        flat, collapsed, displaced = np.array(kept)
+        frames = np.empty((len(moved), 12))
         for part in chunks(len(moved), 4096):
             rows = moved[part]
-            frames, self.flat[rows], collapsed[rows] = invert(self.instances.transforms[rows])
-            self.frames[rows] = frames
-            self._displaced[rows] = (frames != IDENTITY_FRAME).any(axis=1)
-        self.collapsed = read_only(collapsed)
-        self.transformed = bool(self._displaced.any())
+            frames[part], flat[rows], collapsed[rows] = invert(instances.transforms[rows])
+            displaced[rows] = (frames[part] != IDENTITY_FRAME).any(axis=1)
+        # This may refuse, so until here nothing has changed.
+        trees, self._copies = plan_copies(plan, instances, flat, self._copies)
+        if resized:
+            self._resize(count)
+        put_rows(self.frames, moved, frames)
+        self.meshes, self.instances = meshes, instances
+        self.flat, self.collapsed, self._displaced = flat, read_only(collapsed), displaced
+        self.transformed = bool(displaced.any())
+        return trees
 
-    def _update_meshes(
-        self, plan: MeshPlan, policy: Policy, spare_rows: int
-    ) -> tuple[Array, Array]:
-        """Returns each instance's tree, and each tree's old place; -2 where its boxes changed."""
-        self.meshes = tuple(plan.meshes)
-        trees = self._bake_flat_instances(plan)
+    def _update_meshes(self, plan: MeshPlan, policy: Policy, spare_rows: int) -> Array:
+        """Returns each tree's old place; -2 where its boxes changed."""
         source, deformed = np.array(plan.source, np.int64), np.array(plan.deformed, np.int64)
         level = self.mesh_level
         if not np.array_equal(source, np.arange(len(level.meshes))):
@@ -105,27 +110,7 @@ class TwoLevelBVH:
             others[decayed] = -1
             level.assign(plan.meshes, others, 0)
         source[source < 0] = source[deformed] = -2
-        return trees, source
-
-    def _bake_flat_instances(self, plan: MeshPlan) -> Array:
-        """Add a transformed copy of the mesh for each transform that has no usable inverse."""
-        trees, before = self.instances.mesh_index.copy(), self._baked
-        self._baked = {}
-        flat = self.flat.nonzero()[0]
-        inner = factor_flat(self.instances.transforms[flat, :3, :3])[1] if len(flat) else ()
-        for instance, linear in zip(flat.tolist(), inner, strict=True):
-            mesh = self.meshes[trees[instance]]
-            key = mesh, linear.tobytes()
-            if key not in self._baked:
-                self._baked[key] = len(plan.meshes)
-                plan.source.append(before.get(key, -1))
-                if key in before:
-                    plan.meshes.append(self.mesh_level.meshes[before[key]])
-                else:
-                    vertices = np.transpose([dot(row, mesh.vertices.T) for row in linear])
-                    plan.meshes.append(Mesh(vertices, mesh.triangles))
-            trees[instance] = self._baked[key]
-        return trees
+        return source
 
     def _place(self, instances: Array) -> None:
         for part in chunks(len(instances), 4096):

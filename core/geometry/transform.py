@@ -15,6 +15,7 @@ _LEAST_VOLUME = 2.0**-12
 # Unequal axes lose no bits, but past this ratio that slack would outgrow the mesh's own detail.
 _LEAST_AXIS_RATIO = 2.0**-20
 _LEAST_AXIS = 1e-30  # keeps the inverse's products within float64
+_SHRINK_STEP = 16  # doublings, which leaves the axes within `_LEAST_AXIS_RATIO` of each other
 
 
 def to_local(frame: Vector, origin: Vector, direction: Vector) -> tuple[Vector, Vector]:
@@ -65,17 +66,22 @@ def invert(transforms: Array) -> tuple[Array, Array, Array]:
 def factor_flat(linear: Array) -> tuple[Array, Array]:
     """Flat (n, 3, 3) as an outer factor with a good inverse, times an inner one to bake in a mesh.
 
-    The usual cause is a scale of zero on one axis. The inner factor then only drops that axis, so
-    one baked mesh serves every such instance. Otherwise it is the whole matrix, less any mirroring.
+    The usual cause is a scale of zero, or nearly, on one axis. The inner factor then only drops
+    that axis or shrinks it by a round power of two, so one baked mesh serves all such instances
+    however they are turned. Otherwise it is the whole matrix, less any mirroring.
     """
-    normals, volume, _ = _adjugate(linear)
-    normal, kept = normals.sum(axis=0).T, linear.any(axis=1)[:, None]
+    sizes = abs(linear).max(axis=1, keepdims=True)
+    kept, doublings = sizes > 0, np.frexp(sizes.max(axis=2, keepdims=True))[1] - np.frexp(sizes)[1]
+    shrunk = kept * (doublings // _SHRINK_STEP * _SHRINK_STEP)
+    evened = np.ldexp(linear, shrunk)
+    normals, volume, _ = _adjugate(evened)
+    normal = normals.sum(axis=0).T
     area = np.linalg.norm(normal, axis=1, keepdims=True)
-    filled = np.where(kept, linear, (normal / np.sqrt(area + (area == 0)))[:, :, None])
+    filled = np.where(kept, evened, (normal / np.sqrt(area + (area == 0)))[:, :, None])
     simple = ~_adjugate(filled)[2][:, None, None]
     sign = np.where(volume < 0, -1.0, 1.0)[:, None, None]
     outer = np.where(simple, filled, sign * np.eye(3))
-    return outer, np.where(simple, kept * np.eye(3), sign * linear)
+    return outer, np.where(simple, np.ldexp(kept * np.eye(3), -shrunk), sign * linear)
 
 
 def _adjugate(linear: Array) -> tuple[Array, Array, Array]:

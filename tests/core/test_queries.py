@@ -135,12 +135,29 @@ def test_flattened_instances_match_brute_force(thickness):
         assert assert_matches_brute_force(scene, origins, directions)
 
 
-def test_instances_scaled_to_zero_on_an_axis_share_one_flattened_mesh():
+@pytest.mark.parametrize("thickness", [0, 1e-7, -1e-9, 1e-30])
+def test_instances_that_are_flat_on_their_own_axis_share_one_copy_of_the_mesh(thickness):
     rng = np.random.default_rng(6)
-    moves = [placed(rng.uniform(-3, 3, 3), (1, 2, 0), rotation(rng)) for _ in range(20)]
+    moves = [placed(rng.uniform(-3, 3, 3), (1, 2, thickness), rotation(rng)) for _ in range(20)]
     scene = Scene([soup(rng, 1, size=2.0)], [0] * 20, moves)
     assert assert_matches_brute_force(scene, *random_rays(rng, 300))
     assert len(scene._bvh.mesh_level.meshes) == 2
+
+
+def test_the_copies_of_squashed_instances_count_as_memory_and_towards_the_limit():
+    rng = np.random.default_rng(7)
+    turns = np.array([placed(rotation=rotation(rng)) for _ in range(5000)])
+    squashed, mesh = placed(scale=(1, 1, 0)) @ turns, soup(rng, 20_000)
+    sizes = [Scene([mesh], [0] * 3, moves[:3]).stats().bytes for moves in (turns, squashed)]
+    assert sizes[1] == pytest.approx(4 * sizes[0], rel=0.05)
+
+    scene = Scene([mesh], [0] * 2, turns[:2])
+    rays = random_rays(rng, 100)
+    before = scene.cast(*rays)
+    with pytest.raises(ValueError, match="flattened instance, is past the limit"):
+        scene.update(mesh_index=[0] * 5000, transforms=squashed)
+    scene.validate()
+    np.testing.assert_array_equal(scene.cast(*rays).t, before.t)
 
 
 def test_collapsed_and_empty_instances_are_counted_and_never_hit():
