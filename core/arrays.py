@@ -13,6 +13,8 @@ Array: TypeAlias = NDArray[Any]
 Real: TypeAlias = Any
 Vector: TypeAlias = Any  # three Reals
 
+GOLDEN = (5**0.5 - 1) / 2  # steps of this much of a turn spread any number of things evenly
+
 
 def run_starts(counts: Array) -> Array:
     """Where each run begins, for runs of these lengths laid end to end."""

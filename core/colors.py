@@ -1,9 +1,16 @@
-"""Colours for numbers, which read the same to colour-blind viewers and in grey."""
+"""Colours for numbers and for things, which read the same to colour-blind viewers and in grey."""
+
+import colorsys
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array
+from .arrays import GOLDEN, Array
+
+if TYPE_CHECKING:
+    pass
+
 
 # Nine even samples of viridis (van der Walt and Smith, CC0), in sRGB.
 _RAMP = np.array(
@@ -27,3 +34,9 @@ def ramp(values: ArrayLike, low: float = 0.0, high: float = 1.0) -> Array:
     stops = np.linspace(0.0, 1.0, len(_RAMP))
     channels = [np.interp(shares, stops, channel / 255) for channel in _RAMP.T]
     return np.stack(channels, axis=-1).astype(np.float32)
+
+
+def distinct_colors(count: int) -> Array:
+    """Hues a golden turn apart, whose lightness also steps, so that hue is not the only cue."""
+    colors = [colorsys.hls_to_rgb(i * GOLDEN % 1, 0.35 + i % 3 / 5, 0.6) for i in range(count)]
+    return np.array(colors, np.float32)

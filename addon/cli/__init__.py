@@ -14,13 +14,10 @@ from typing import Any
 from ... import __version__
 from . import audit, cast, demo, merge, render
 from .arguments import Parser
-from .console import blender_silenced, report_error
+from .console import BAD_INPUT, BROKEN_PIPE, INTERRUPTED, report_error
+from .silence import blender_silenced
 
 COMMANDS: tuple[ModuleType, ...] = (demo, cast, render, audit, merge)
-
-BAD_INPUT = 2
-INTERRUPTED = 130
-BROKEN_PIPE = 141
 
 _registered: list[Any] = []
 

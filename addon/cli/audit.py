@@ -16,9 +16,9 @@ from ...core.audit.schema import Measured, Settings, Unreadable
 from ...core.sampling.cameras import check_image_size
 from ...core.steps import finish
 from . import arguments, loading
-from .console import Progress, describe, printable, report_error
+from .console import BAD_INPUT, Progress, describe, report_error
 from .jobs import run_jobs
-from .reporting import UNREADABLE, Reporter, add_report_options
+from .reporting import Reporter, add_report_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -84,7 +84,7 @@ def run(args: Namespace) -> int:
             errors.append(Unreadable(file=str(path), error=message))
         else:
             measured += merge(outcome)
-    return reporter.finish(measured, errors) if measured else UNREADABLE
+    return reporter.finish(measured, errors) if measured else BAD_INPUT
 
 
 def _one_by_one(
@@ -99,7 +99,7 @@ def _one_by_one(
     for done, path in enumerate(args.files):
         try:
             with progress:
-                measured = _measure(path, args, settings, partial(show, done, printable(path.name)))
+                measured = _measure(path, args, settings, partial(show, done, path.name))
             yield path, [measured]
         except (ValueError, OSError, MemoryError, RuntimeError) as error:  # the last is Blender's
             yield path, error

@@ -1,12 +1,10 @@
 """What the user reads: results on standard output, and progress and errors on standard error."""
 
-import ctypes
-import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from pathlib import Path
+
+FAILED, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141  # exit statuses
+ERROR, WARNING = "raylens: error: ", "raylens: warning: "
 
 _LOG_INTERVAL = 5.0  # seconds between lines of progress, when they cannot be redrawn
 
@@ -21,16 +19,16 @@ def describe(error: BaseException) -> str:
 
 
 def report_error(error: BaseException) -> None:
-    print(f"raylens: error: {describe(error)}", file=sys.stderr)
+    print(ERROR + printable(describe(error)), file=sys.stderr)
 
 
 def warn(message: str) -> None:
-    print(f"raylens: warning: {message}", file=sys.stderr)
+    print(WARNING + printable(message), file=sys.stderr)
 
 
-def printable(name: str) -> str:
-    """A name from a file, with any control characters spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+def printable(text: str) -> str:
+    """With control characters spelled out, so that no name from a file can work the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 class Progress:
@@ -48,50 +46,9 @@ class Progress:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
 
     def show(self, share: float, text: str) -> None:
-        line = f"{share:4.0%} {text}"
+        line = f"{share:4.0%} {printable(text)}"
         if self._redraws:
             print(f"\r{line}\033[K", end="", file=sys.stderr, flush=True)
         elif time.monotonic() - self._shown >= _LOG_INTERVAL:
             self._shown = time.monotonic()
             print(line, file=sys.stderr, flush=True)
-
-
-@contextmanager
-def blender_silenced(*, verbose: bool) -> Iterator[None]:
-    """Divert what Blender's C code prints. Python's own streams still reach the user."""
-    with ExitStack() as undo:
-        sink = undo.enter_context(Path(os.devnull).open("wb")).fileno()
-        # C's buffer is not flushed here, so that Blender's banner, if it is still in it, goes too.
-        sys.stdout.flush()
-        streams = (
-            (1, sys.stdout, sys.__stdout__, redirect_stdout),
-            (2, sys.stderr, sys.__stderr__, redirect_stderr),
-        )
-        for descriptor, stream, original, redirect in streams:
-            saved = undo.enter_context(
-                os.fdopen(os.dup(descriptor), "w", 1, stream.encoding, "backslashreplace")
-            )
-            if stream is original:
-                undo.enter_context(redirect(saved))
-            undo.callback(os.dup2, saved.fileno(), descriptor)
-        if verbose:
-            os.dup2(2, 1)
-        else:
-            os.dup2(sink, 1)
-            os.dup2(sink, 2)
-        undo.callback(_flush)
-        yield
-
-
-@contextmanager
-def python_silenced() -> Iterator[None]:
-    """Send what operators and importers print from Python where Blender's own text goes."""
-    with redirect_stdout(sys.__stdout__), redirect_stderr(sys.__stderr__):
-        yield
-
-
-def _flush() -> None:
-    for stream in (sys.__stdout__, sys.__stderr__):
-        if stream is not None:
-            stream.flush()
-    ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from ..files import atomic_path, prepare_folder
 from . import loading
-from .cast import describe_ray, draw_ray, shadow_text, tests_text
-from .console import describe, python_silenced, warn
+from .console import describe, warn
+from .one_ray import describe_ray, draw_ray, shadow_text, tests_text
 from .reporting import print_summary
+from .silence import python_silenced
 
 if TYPE_CHECKING:
     from ..scene import RayScene

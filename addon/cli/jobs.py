@@ -12,11 +12,9 @@ from pathlib import Path
 
 from ...core.audit import read_report
 from ...core.audit.schema import Measured
-from .console import Progress
+from .console import ERROR, WARNING, Progress
 from .loading import require_blender
 
-_ERROR = "raylens: error: "
-_WARNING = "raylens: warning: "
 _POLL_SECONDS = 0.05
 _PASSED_ON = ("mode", "scene", "view_layer", "camera", "rays", "seed")
 _REPEATED = ("include", "exclude", "ignore_rule", "ignore_object")
@@ -55,8 +53,8 @@ class _Job:
         if report.exists():
             return read_report(report)["scenes"][0]
         assert self.process is not None
-        causes = self.log(_ERROR) or [f"Blender stopped with status {self.process.returncode}"]
-        raise ValueError(causes[0].removeprefix(_ERROR))
+        causes = self.log(ERROR) or [f"Blender stopped with status {self.process.returncode}"]
+        raise ValueError(causes[0].removeprefix(ERROR))
 
 
 def run_jobs(args: Namespace) -> Iterator[tuple[Path, list[Measured] | Exception]]:
@@ -69,7 +67,7 @@ def run_jobs(args: Namespace) -> Iterator[tuple[Path, list[Measured] | Exception
         }
         _run([job for jobs in by_file.values() for job in jobs], args)
         for path, jobs in by_file.items():
-            for warning in jobs[0].log(_WARNING):
+            for warning in jobs[0].log(WARNING):
                 print(warning, file=sys.stderr)
             try:
                 yield path, [job.result() for job in jobs]

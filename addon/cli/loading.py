@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...core.sampling import View
-from .console import printable, python_silenced, warn
+from .console import printable, warn
 from .formats import FORMATS, Format, is_blend
+from .silence import python_silenced
 
 if TYPE_CHECKING:
     from ..scene import Light, RayScene, Skipped

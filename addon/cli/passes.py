@@ -1,13 +1,12 @@
 """Image passes: a frame's hits as arrays to compute with, and those arrays as pictures."""
 
-import colorsys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.colors import ramp
+from ...core.colors import distinct_colors, ramp
 from ...core.sampling import View
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ PASSES: dict[str, tuple[type, tuple[int, ...]]] = {
 }
 
 _PIXELS_A_BAND = 2**18
-_GOLDEN = 0.6180339887
 
 
 class PassRenderer:
@@ -77,7 +75,7 @@ class PassRenderer:
         if name == "normal":
             shown, colors = np.isfinite(values[..., 0]), values / 2 + 0.5
         elif name == "object":
-            shown, colors = values >= 0, _distinct_colors(len(self.objects) + 1)[values]
+            shown, colors = values >= 0, distinct_colors(len(self.objects) + 1)[values]
         elif name == "shadow":
             shown, colors = np.isfinite(values), np.repeat(values[..., None], 3, axis=2)
         else:
@@ -91,9 +89,3 @@ class PassRenderer:
         np.copyto(picture[..., :3], colors, where=shown[..., None])
         picture[..., 3] = shown
         return picture
-
-
-def _distinct_colors(count: int) -> Array:
-    """Hues a golden turn apart, whose lightness also steps, so that hue is not the only cue."""
-    colors = [colorsys.hls_to_rgb(i * _GOLDEN % 1, 0.35 + i % 3 / 5, 0.6) for i in range(count)]
-    return np.array(colors, np.float32)

@@ -11,11 +11,8 @@ from ...core.audit.schema import SEVERITIES, Limits, Measured, Unreadable
 from ...core.audit.writers import WRITERS, summary_lines
 from ..files import prepare_output, write_text
 from .arguments import finite
-from .console import printable
+from .console import BAD_INPUT, FAILED, printable
 from .formats import FORMATS, is_blend
-
-FAILED = 1
-UNREADABLE = 2
 
 
 def add_report_options(parser: ArgumentParser) -> None:
@@ -70,7 +67,8 @@ class Reporter:
             if str(path) == "-":
                 raise ValueError(f"--{kind} needs a path: reports do not go to standard output")
             # New JSON may take the baseline's place, which is how a baseline is renewed.
-            prepare_output(path, *inputs, *[args.baseline] * bool(args.baseline and kind != "json"))
+            protected = [args.baseline] if args.baseline and kind != "json" else []
+            prepare_output(path, *inputs, *protected)
 
     def finish(
         self,
@@ -86,7 +84,7 @@ class Reporter:
         print_summary(report, compared=self._baseline is not None)
         if texts:
             print(f"Wrote {', '.join(map(str, texts))}")
-        return UNREADABLE if errors else 0 if report["passed"] else FAILED
+        return BAD_INPUT if errors else 0 if report["passed"] else FAILED
 
     def _limits(self, inherited: Limits | None) -> Limits:
         args = self._args

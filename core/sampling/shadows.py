@@ -1,6 +1,5 @@
 """Shadow rays from hits to a light."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import GOLDEN, Array
 from ..geometry.vectors import dot
 from ..results import Hits
 from .lights import Emitter
@@ -19,7 +18,6 @@ MAX_SAMPLES = 65_536
 # A light's place is known to float32, so a ray stops 16 such roundings short of it: the ceiling
 # that a lamp lies in does not block that lamp.
 _STOP_SHORT = 1.0 - 2.0**-20
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -67,6 +65,6 @@ def _lattices(count: int, samples: int, generator: np.random.Generator) -> Array
     """A Fibonacci lattice for each of `count` hits, shifted at random around the unit square."""
     if samples == 1:
         return np.full((count, 2), 0.5)
-    lattice = np.arange(samples)[:, None] * (1 / samples, _GOLDEN)
+    lattice = np.arange(samples)[:, None] * (1 / samples, GOLDEN)
     shifted = (lattice + generator.random((count, 1, 2))).reshape(-1, 2)
     return shifted - np.floor(shifted)

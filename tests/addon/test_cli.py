@@ -68,6 +68,7 @@ def test_cast_as_text(blend, run):
 def test_names_cannot_control_the_terminal(tmp_path, run):
     b.cube("a\x1b[2J\nb")
     assert "a\\x1b[2J\\nb, face" in run("cast", b.save(tmp_path / "a.blend"), *RAY)[1]
+    assert "a\\x1b[2J.blend" in run("cast", tmp_path / "a\x1b[2J.blend", *RAY)[2]
 
 
 def export_glb(path):

@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Operator
 
 from ....core.audit import RULES, Report, make_report, make_settings
-from ....core.audit.writers.wording import findings_text
+from ....core.audit.wording import findings_text
 from ....core.steps import Progress, finish
 from ....core.text import counted, size_text
 from ...audit.names import objects_by_name

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ....core.audit.schema import Finding, Totals
-from ....core.audit.writers.wording import findings_text, gain_text, notes_of
+from ....core.audit.wording import findings_text, gain_text, notes_of
 from ....core.text import listed, percent, size_text
 from ...fixes import FIXES
 from .. import session

@@ -17,7 +17,7 @@ from ..schema import (
     Totals,
     Unreadable,
 )
-from ..writers.wording import findings_text
+from ..wording import findings_text
 from .baseline import compare, counterpart
 from .findings import derive_findings
 from .tally import costliest

@@ -12,10 +12,10 @@ from ...colors import ramp
 from ...text import counted, listed, percent, size_text
 from ..reporting.merge import file_name
 from ..schema import Finding, Picture, Report, SceneReport
+from ..wording import baseline_lines, findings_text, frames_text, gain_text, notes_of, value_text
 from .chart import frame_charts
 from .markup import Content, Markup, tag
 from .table import rules_by_object
-from .wording import baseline_lines, findings_text, frames_text, gain_text, notes_of, value_text
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _MOST_OBJECTS = 2000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...text import counted, listed, percent, size_text
 from ..schema import Finding, Report, SceneReport
-from .wording import baseline_lines, findings_text, frames_text, gain_text, notes_of
+from ..wording import baseline_lines, findings_text, frames_text, gain_text, notes_of
 
 _WIDTH = 100
 _OBJECTS = 5

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, chunks, expand_runs, whole_runs
+from ...arrays import GOLDEN, Array, chunks, expand_runs, whole_runs
 from ...bvh.two_level import TwoLevelBVH
 from ..found import Found, Goal
 from ..rays import Rays
@@ -52,7 +52,7 @@ def rasterise(
 
 def _spread_over(length: int, count: int) -> Array:
     """`count` indices below `length`, by the golden ratio, which no image width lines up with."""
-    return (np.arange(1, count + 1) * 0.618034 % 1 * length).astype(np.intp)
+    return (np.arange(1, count + 1) * GOLDEN % 1 * length).astype(np.intp)
 
 
 def _traversal_cost(tables: Tables, rays: Rays, goal: Goal, view: Projection) -> float:

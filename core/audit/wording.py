@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ...text import counted, listed, percent, size_text
-from ..rules import LEAST_GAIN, RULES
-from ..schema import SEVERITIES, Comparison, Finding, SceneReport
+from ..text import counted, listed, percent, size_text
+from .rules import LEAST_GAIN, RULES
+from .schema import SEVERITIES, Comparison, Finding, SceneReport
 
 _COSTLIER_OBJECTS = 3
 
