@@ -5,9 +5,6 @@ import os
 import re
 import runpy
 import shlex
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import bpy
@@ -163,20 +160,14 @@ def test_ctrl_c_keeps_the_old_report(shot, tmp_path):
     report = tmp_path / "out" / "a.json"
     report.parent.mkdir()
     report.write_text("old")
-    start = "import signal, sys; signal.signal(2, signal.default_int_handler)\n"
-    start += "from raylens.addon.cli import main; sys.exit(main())"
-    command = [sys.executable, "-c", start, "audit", shot, "--frames=1-9999", "--json", report]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        assert (process.stderr.read(), process.wait()) == ("raylens: interrupted\n", 130)
+    ending = b.interrupt_raylens("audit", shot, "--frames=1-9999", "--json", report)
+    assert ending == ("raylens: interrupted\n", 130)
     assert [path.read_text() for path in report.parent.iterdir()] == ["old"]
 
 
 def test_merge_needs_no_blender(shot, raylens):
     raylens("audit shot.blend --json a.json")
-    Path("bpy.py").write_text("raise ModuleNotFoundError(name='bpy')")
-    assert b.run_raylens("merge", "a.json", "--html", "a.html").returncode == 0
+    assert b.run_raylens("merge", "a.json", "--html", "a.html", first=b.WITHOUT_BPY).returncode == 0
     assert "data:image/png" in Path("a.html").read_text()
 
 

@@ -2,8 +2,6 @@
 
 import json
 import os
-import signal
-import subprocess
 import sys
 
 import bpy
@@ -246,31 +244,22 @@ def test_demo(tmp_path, run):
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_leaves_only_whole_files(blend, tmp_path):
     out = tmp_path / "out"
-    code = (
-        "import signal, sys; from raylens.addon.cli import main\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main())"
-    )
-    command = [sys.executable, "-c", code, "render", blend, "--frames", "1-9999", "-o", out]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        assert process.stderr.read() == "raylens: interrupted\n"
-    assert process.returncode == 130
+    ending = b.interrupt_raylens("render", blend, "--frames", "1-9999", "-o", out)
+    assert ending == ("raylens: interrupted\n", 130)
     assert all(path.suffix in (".npy", ".png") and path.name[0] != "." for path in out.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("stand_in", "words"),
-    [
-        ("raise ModuleNotFoundError(name='bpy')", "pip install '.[blender]'"),
-        ("raise ImportError('libXi.so.6: cannot open shared object file')", "libXi.so.6"),
-    ],
-)
-def test_a_blender_that_cannot_be_imported(stand_in, words, tmp_path):
-    (tmp_path / "bpy.py").write_text(stand_in)
-    assert "--pixel" in b.run_raylens("cast", "--help", cwd=tmp_path).stdout
-    done = b.run_raylens("demo", cwd=tmp_path)
-    assert_refused((done.returncode, done.stdout, done.stderr), words)
+def test_with_no_blender_help_works_and_a_command_says_how_to_get_it(tmp_path):
+    assert "--pixel" in b.run_raylens("cast", "--help", first=b.WITHOUT_BPY).stdout
+    done = b.run_raylens("demo", first=b.WITHOUT_BPY, cwd=tmp_path)
+    assert_refused((done.returncode, done.stdout, done.stderr), "pip install '.[blender]'")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="breaks one of Linux's libraries")
+def test_a_system_library_that_blender_cannot_load_is_named(tmp_path):
+    (tmp_path / "libXi.so.6").touch()
+    done = b.run_raylens("demo", cwd=tmp_path, env=os.environ | {"LD_LIBRARY_PATH": str(tmp_path)})
+    assert_refused((done.returncode, done.stdout, done.stderr), "libXi.so.6")
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -12,7 +12,7 @@ from raylens.addon.scene import live, release_handlers, trees
 from raylens.addon.scene.reading import Reader
 from support import blender as b
 from support import blender_sources as sources
-from support.blender import DOWN
+from support.blender import DOWN, installed_handlers
 
 ABOVE = (0.1, 0.2, 9)
 
@@ -23,12 +23,6 @@ def work(update):
 
 def height(rs, origin=ABOVE):
     return rs.cast(origin, DOWN).position[0, 2]
-
-
-def installed_handlers():
-    lists = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
-    functions = [each for handlers in lists if isinstance(handlers, list) for each in handlers]
-    return [each for each in functions if each.__module__.startswith("raylens.addon.scene")]
 
 
 @pytest.fixture

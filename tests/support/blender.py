@@ -1,5 +1,6 @@
 """Small Blender scenes for tests, and the command line in a process of its own."""
 
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,9 @@ import numpy as np
 from mathutils import Vector
 
 DOWN = (0.0, 0.0, -1.0)
+WITHOUT_BPY = "import sys; sys.modules['bpy'] = None"  # importing it then fails
+
+_MAIN = "import sys; from raylens.addon.cli import main; sys.exit(main())"
 
 
 def add(name, data=None, location=(0, 0, 0), *, collection=None, **properties):
@@ -164,9 +168,18 @@ def run_python(code, *arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
-def run_raylens(*arguments, **options):
-    code = "import sys; from raylens.addon.cli import main; sys.exit(main())"
-    return run_python(code, *arguments, **options)
+def run_raylens(*arguments, first="", **options):
+    return run_python(f"{first}\n{_MAIN}", *arguments, **options)
+
+
+def interrupt_raylens(*arguments):
+    """Press Ctrl-C at the first line of progress. Returns the rest of stderr, and the status."""
+    listens = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", f"{listens}\n{_MAIN}", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        return process.stderr.read(), process.wait()
 
 
 def installed_handlers():
