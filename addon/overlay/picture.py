@@ -17,7 +17,7 @@ from ...core.sampling import View
 from ..inspector.ray import RayReport
 from ..inspector.views import side_view
 from ..scene import RayScene
-from ..scene.render_graph import scratch_scene
+from ..scene.scratch import scratch_scene
 from .backdrop import backdrop
 from .heat import COLORS, HeatImage
 from .labels import draw_legends, draw_markers

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from raylens.addon import RayScene
+from raylens.addon import RayScene, at_frames
 from raylens.addon.scene import meshes
 from raylens.addon.scene.reading import Reader
 from support import blender as b
@@ -115,26 +115,83 @@ def test_the_compositor_keeps_its_passes(empty_scene):
 def test_a_linked_scene_is_not_mistaken_for_its_namesake(empty_scene, tmp_path):
     with bpy.data.libraries.load(str(b.save(tmp_path / "set.blend")), link=True) as (_, wanted):
         wanted.scenes = [empty_scene.name]
-    with pytest.raises(ValueError, match="another scene has its name"):
-        RayScene(wanted.scenes[0], mode="render")
+    b.cube()
+    assert not RayScene(wanted.scenes[0], mode="render").occluded((0, 0, 5), DOWN)[0]
 
 
-def test_the_users_last_render_survives(tmp_path):
+def test_a_scene_stays_set_to_an_engine_whose_add_on_is_missing(empty_scene):
+    class Absent(bpy.types.RenderEngine):
+        bl_idname = bl_label = "ABSENT"
+
+    bpy.utils.register_class(Absent)
+    empty_scene.render.engine = "ABSENT"
+    bpy.utils.unregister_class(Absent)
+    RayScene(mode="render")
+    bpy.utils.register_class(Absent)
+    engine = empty_scene.render.engine
+    bpy.utils.unregister_class(Absent)
+    assert engine == "ABSENT"
+
+
+@pytest.mark.parametrize("shown", [0, 1])
+@pytest.mark.parametrize("same_scene", [True, False])
+def test_the_users_renders_survive(shown, same_scene, tmp_path):
     b.cube()
     b.camera()
-    b.light()
+    light = b.light()
     cycles.set_up(16, 16)
     bpy.ops.render.render()
     result = bpy.data.images["Render Result"]
-    result.save_render(str(tmp_path / "before.exr"))
-    slots = len(result.render_slots)
+    slots, light.data.energy = result.render_slots, 50
+    slots.active_index = 1
+    bpy.ops.render.render()
+
+    def renders():
+        for slots.active_index in 0, 1:
+            result.save_render(str(tmp_path / "slot.exr"))
+            yield b.read_image(tmp_path / "slot.exr")
+
+    before, count, slots.active_index = list(renders()), len(slots), shown
     for _ in range(2):
-        RayScene(mode="render")
-    result.save_render(str(tmp_path / "after.exr"))
-    before, after = (b.read_image(tmp_path / f"{name}.exr") for name in ("before", "after"))
-    assert before[..., :3].any()
-    np.testing.assert_array_equal(before, after)
-    assert (len(result.render_slots), result.render_slots.active_index) == (slots + 1, 0)
+        RayScene(None if same_scene else bpy.data.scenes.new("Other"), mode="render")
+    assert (len(slots), slots.active_index, list(bpy.data.images)) == (count, shown, [result])
+    assert not np.array_equal(*before)
+    np.testing.assert_array_equal(list(renders()), before)
+
+
+def test_drivers_read_the_scenes_own_animated_properties(empty_scene):
+    empty_scene["lift"] = 0.0
+    for frame in 1, 3:
+        empty_scene["lift"] = float(frame)
+        empty_scene.keyframe_insert('["lift"]', frame=frame)
+    driver = b.cube(hide_viewport=True).driver_add("location", 2).driver
+    b.assign(
+        driver.variables.new().targets[0], id_type="SCENE", id=empty_scene, data_path='["lift"]'
+    )
+    driver.expression = "var"
+    empty_scene.frame_set(2)
+    assert RayScene(mode="render").cast((0, 0, 5), DOWN).t[0] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("baked", [False, True])
+@pytest.mark.parametrize("start", [0, 1, 4])
+def test_rigid_bodies_move_as_if_they_were_never_read(baked, start, tmp_path):
+    for obj, kind in (b.grid(size=9), "PASSIVE"), (b.cube(location=(0, 0, 1.4)), "ACTIVE"):
+        with bpy.context.temp_override(object=obj, active_object=obj):
+            bpy.ops.rigidbody.object_add(type=kind)
+    obj.rotation_euler.x = 0.2
+    b.assign(bpy.context.scene.rigidbody_world.point_cache, frame_start=start, frame_end=12)
+    bpy.context.scene.frame_set(-1)
+    if baked:
+        bpy.ops.ptcache.bake_all()
+    path, heights = b.save(tmp_path / "falling.blend"), {}
+    for mode in "viewport", "render":
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        with RayScene(mode=mode) as rs, at_frames([*range(-1, 15), start + 1, 7]) as frames:
+            heights[mode] = [rs.cast((0.1, 0.2, 5), DOWN).t[0] for _ in frames]
+        assert bpy.context.scene.rigidbody_world.point_cache.is_baked == baked
+    np.testing.assert_allclose(heights["render"], heights["viewport"], rtol=1e-6)
+    assert len(set(heights["render"])) > 6
 
 
 def test_a_pose_with_no_keyframe_yet_survives():
