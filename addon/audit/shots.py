@@ -12,7 +12,7 @@ from ...core.audit.schema import Settings
 from ...core.sampling import View
 from ..limits import LAST_FRAME
 from ..scene import RayScene, Skipped, at_frames
-from ..scene.cameras import image_size
+from ..scene.cameras import has_camera, image_size
 from ..scene.skipped import NON_FINITE_TRANSFORM
 from .names import names_by_uid
 
@@ -111,7 +111,7 @@ class ShotReader:
 
     def _view(self, size: tuple[int, int], notes: list[str]) -> View | None:
         rs, named = self._rs, self._settings["camera"]
-        if named is None and (rs.scene.camera is None or rs.scene.camera.type != "CAMERA"):
+        if named is None and not has_camera(rs.scene):
             return None
         try:
             return rs.view(named, *size)

@@ -67,7 +67,7 @@ def add_frames(parser: argparse.ArgumentParser) -> None:
 
 
 def add_scene_options(parser: argparse.ArgumentParser, *, mode: str) -> None:
-    """What `loading.open_scene` reads."""
+    """What `choices.open_scene` reads."""
     group = parser.add_argument_group("what to read")
     group.add_argument(
         "--mode",
@@ -92,7 +92,7 @@ def add_scene_options(parser: argparse.ArgumentParser, *, mode: str) -> None:
 
 
 def add_camera_options(parser: argparse.ArgumentParser) -> None:
-    """What `loading.choose_view` reads."""
+    """What `choices.choose_view` reads."""
     parser.add_argument(
         "--camera", metavar="NAME", help="default: the scene's, or a view that frames the scene"
     )
@@ -102,7 +102,7 @@ def add_camera_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_light_options(parser: argparse.ArgumentParser) -> None:
-    """What `loading.choose_lights` reads, and the samples to take."""
+    """What `choices.choose_lights` reads, and the samples to take."""
     parser.add_argument(
         "--light", action="append", metavar="NAME", help="repeatable (default: every light)"
     )

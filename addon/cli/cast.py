@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core.sampling import Rays
 from ..files import prepare_output
-from . import arguments, loading
+from . import arguments, choices, loading
 from .one_ray import as_text, describe_ray, draw_ray
 
 if TYPE_CHECKING:
@@ -47,14 +47,14 @@ def run(args: Namespace) -> int:
         if args.image.suffix.lower() != ".png":
             raise ValueError(f"--image must name a .png file, not {args.image}")
         prepare_output(args.image, args.file)
-    with loading.open_scene(args.file, args) as rs:
+    with choices.open_scene(args.file, args) as rs:
         from ..scene import CAMERA
         from ..scene.frames import Playhead
 
         if args.frame is not None:
             Playhead(rs.scene).go_to(args.frame)
         ray, mask = (_pixel_ray(rs, args), CAMERA) if args.pixel else (_given_ray(args), None)
-        lights = loading.choose_lights(rs, args) if args.shadows or args.light else None
+        lights = choices.choose_lights(rs, args) if args.shadows or args.light else None
         report = {"file": str(args.file), **describe_ray(rs, ray, mask, lights, args.samples)}
         if args.image is not None:
             draw_ray(args.image, rs, ray, mask, lights or [])
@@ -69,7 +69,7 @@ def _given_ray(args: Namespace) -> Rays:
 
 
 def _pixel_ray(rs: "RayScene", args: Namespace) -> Rays:
-    view, (x, y) = loading.choose_view(rs, args), args.pixel
+    view, (x, y) = choices.choose_view(rs, args), args.pixel
     if not (0 <= x < view.width and 0 <= y < view.height):
         raise ValueError(f"pixel {x} {y} is outside the {view.width} x {view.height} image")
     return view.rays_through(x + 0.5, y + 0.5)

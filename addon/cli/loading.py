@@ -1,17 +1,15 @@
-"""From a command's arguments to an open file, a `RayScene`, a view and lights."""
+"""Opening a file in Blender, and saying what was lost on the way."""
 
 import atexit
-from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...core.sampling import View
 from .console import printable, warn
 from .formats import FORMATS, Format, is_blend
 from .silence import python_silenced
 
 if TYPE_CHECKING:
-    from ..scene import Light, RayScene, Skipped
+    from ..scene import Skipped
 
 
 def require_blender() -> Any:
@@ -92,22 +90,6 @@ def _cause(error: RuntimeError) -> str:
     return lines[-1].removeprefix("Error: ") if lines else "Blender gave no reason"
 
 
-def open_scene(path: Path, args: Namespace, **options: Any) -> "RayScene":
-    """Load a file, as `arguments.add_scene_options` says. It is read at the first query."""
-    load_file(path, run_scripts=args.run_scripts)
-    from ..scene import RayScene
-
-    return RayScene(
-        args.scene,
-        args.view_layer,
-        mode=args.mode,
-        include=args.include,
-        exclude=args.exclude,
-        lazy=True,
-        **options,
-    )
-
-
 def script_warning() -> str | None:
     """Call it once the scene is evaluated, which is when Blender finds that a driver cannot run."""
     app = require_blender().app
@@ -122,20 +104,8 @@ def script_warning() -> str | None:
 def report_omissions(skipped: list["Skipped"], limit: int = 10) -> None:
     """Warn of everything that makes the answer differ from the scene as its author saw it."""
     for name, reason in skipped[:limit]:
-        warn(f"skipped {printable(name)}: {reason}")
+        warn(f"skipped {name}: {reason}")
     if len(skipped) > limit:
         warn(f"skipped {len(skipped) - limit:,} more")
     if message := script_warning():
         warn(message)
-
-
-def choose_view(rs: "RayScene", args: Namespace) -> View:
-    size = args.size or (None, None)
-    camera = rs.scene.camera
-    if args.camera is None and (camera is None or camera.type != "CAMERA"):
-        return rs.framing_view(*size)
-    return rs.view(args.camera, *size)
-
-
-def choose_lights(rs: "RayScene", args: Namespace) -> list["Light"]:
-    return [rs.light(name) for name in args.light] if args.light else list(rs.lights)

@@ -14,7 +14,7 @@ import numpy as np
 from ...core.sampling import Emitter
 from ...core.sampling.cameras import check_image_size
 from ..files import atomic_path, prepare_folder, write_text
-from . import arguments, loading
+from . import arguments, choices, loading
 from .console import Progress, warn
 from .passes import PASSES, PassRenderer
 
@@ -44,10 +44,10 @@ def run(args: Namespace) -> int:
     if args.size:
         check_image_size(*args.size)
     names = list(dict.fromkeys(args.passes or PASSES))
-    with loading.open_scene(args.file, args) as rs:
+    with choices.open_scene(args.file, args) as rs:
         # Refuse an unknown name before anything is written.
-        loading.choose_view(rs, args)
-        loading.choose_lights(rs, args)
+        choices.choose_view(rs, args)
+        choices.choose_lights(rs, args)
         prepare_folder(args.output)
         frames = args.frames or [rs.scene.frame_current]
         record = _render_frames(rs, args, names, frames)
@@ -62,6 +62,7 @@ def _render_frames(
     rs: "RayScene", args: Namespace, names: list[str], frames: Any
 ) -> dict[str, Any]:
     from ..images import write_png
+    from ..scene.cameras import has_camera
     from ..scene.frames import Playhead
 
     renderer = PassRenderer(rs, names, args.samples)
@@ -72,10 +73,10 @@ def _render_frames(
             if args.frames:
                 playhead.go_to(frame)
             # A stand-in view stays where it first was, like a camera on a tripod.
-            if view is None or args.camera or rs.scene.camera:
-                view = loading.choose_view(rs, args)
+            if view is None or args.camera or has_camera(rs.scene):
+                view = choices.choose_view(rs, args)
             if "shadow" in names:
-                lights = loading.choose_lights(rs, args)
+                lights = choices.choose_lights(rs, args)
             for share in renderer.render(view, lights or [Emitter.stand_in()]):
                 text = f"frame {frame} ({done + 1} of {len(frames)})"
                 progress.show((done + share) / len(frames), text)

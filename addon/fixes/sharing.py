@@ -9,6 +9,7 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.audit.schema import Case
 from ...core.audit.study.twins import tolerance_of
+from ...core.geometry.vectors import transformed
 from ...core.text import listed
 from ..scene.meshes import values_of
 from .guards import Guards, Refusal, refuse_if
@@ -79,5 +80,4 @@ def _world_points(obj: Any) -> Array:
     points = np.eye(4, 3)
     if obj.type == "MESH" and obj.data.vertices:
         points = values_of(obj.data.vertices, "co", np.float32, 3)
-    matrix = np.array(obj.matrix_world)
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    return transformed(points, np.array(obj.matrix_world))

@@ -26,6 +26,11 @@ def image_size(scene: Any, width: int | None, height: int | None) -> tuple[int, 
     return size
 
 
+def has_camera(scene: Any) -> bool:
+    """Blender also lets a light or an empty be the scene's camera, to look through."""
+    return scene.camera is not None and scene.camera.type == "CAMERA"
+
+
 def world_matrix(obj: Any, depsgraph: Any) -> Any:
     """Where an object is, even one that is disabled, for which Blender computes no matrix."""
     evaluated = obj.evaluated_get(depsgraph)

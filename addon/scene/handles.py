@@ -4,6 +4,8 @@ from typing import Any
 
 import bpy
 
+from ...core.text import listed
+
 
 class Handle:
     """An original datablock. Undo and deletion kill a Python reference; its session uid lasts."""
@@ -64,5 +66,5 @@ def find_named(blocks: Any, name: str, noun: str) -> Any:
 
 
 def unknown_name(noun: str, wanted: Any, names: list[str]) -> str:
-    listed = ", ".join(map(repr, names[:8])) + (", ..." if len(names) > 8 else "")
-    return f"there is no {noun} named {wanted!r} (the file has {listed or 'none'})"
+    known = listed([repr(name) for name in names], 8) or "none"
+    return f"there is no {noun} named {wanted!r} (the file has {known})"

@@ -14,15 +14,16 @@ from ...core import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Scene, Update
 from ...core.bvh.plan import Policy
 from . import skipped
 from .changes import Watcher
+from .choice import Choice
 from .deletions import Deletions
 from .events import races_the_interface
 from .meshes import MeshReader
 from .parts import Skipped
-from .reading import Filter, Reader, Reading
+from .reading import Reader, Reading
 from .render_graph import read_render_graph
 from .results import FrameRecord
 from .snapshot import Snapshot
-from .target import Selection, Target
+from .target import Target
 from .trees import Trees
 
 HISTORY_LENGTH = 1000
@@ -63,9 +64,7 @@ class LiveScene:
         self.revision = 0
         self._mode = mode
         self._target = Target(scene, view_layer)
-        self._include = None if include is None else Selection(include, "include")
-        self._exclude = Selection(() if exclude is None else exclude, "exclude")
-        self._out_of_view: frozenset[int] = frozenset()
+        self._choice = Choice(include, exclude, in_viewport=mode == "viewport")
         self._meshes = MeshReader(shading=shading)
         self._deletions = Deletions()
         self._trees = Trees(builder, leaf_size)
@@ -148,8 +147,8 @@ class LiveScene:
                 for obj in layer.objects
                 if not obj.visible_get(view_layer=layer, viewport=space)
             )
-        if hidden != self._out_of_view:
-            self._out_of_view, self._watcher.everything = hidden, True
+        if hidden != self._choice.out_of_view:
+            self._choice.out_of_view, self._watcher.everything = hidden, True
 
     def close(self) -> None:
         """Free the trees and stop watching. Results that were returned stay valid."""
@@ -217,7 +216,7 @@ class LiveScene:
 
     def _read(self, scene: Any, view_layer: Any) -> Reading:
         watcher, previous = self._watcher, self._trees.reading
-        wanted = self._filter(scene, view_layer)
+        wanted = self._choice.filter(scene, view_layer)
         reading = None
         if self._mode == "render":
             reading = read_render_graph(
@@ -235,25 +234,3 @@ class LiveScene:
                     reading = reader.walk()
         watcher.clear()
         return reading
-
-    def _filter(self, scene: Any, view_layer: Any) -> Filter:
-        included = self._include.uids() if self._include else None
-        excluded = self._exclude.uids()
-        out_of_view, in_viewport = self._out_of_view, self._mode == "viewport"
-        background = set()  # objects of background scenes, which no view layer of this one holds
-        while scene := scene.background_set:
-            layer = scene.view_layers[0]
-            background |= {o.session_uid for o in scene.objects if o.visible_get(view_layer=layer)}
-
-        def wanted(obj: Any, owner: Any) -> bool:
-            uid = owner.session_uid
-            if in_viewport and not (owner.visible_get(view_layer=view_layer) or uid in background):
-                return False
-            if uid in out_of_view:
-                return False
-            if (included is None and not excluded) or obj.type == "LIGHT":
-                return True
-            both = {obj.session_uid, uid}
-            return both.isdisjoint(excluded) and (included is None or not both.isdisjoint(included))
-
-        return wanted

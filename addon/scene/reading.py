@@ -1,6 +1,5 @@
 """A depsgraph copied into tables: all of it in one walk, or only the objects that changed."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -12,6 +11,7 @@ from ...core.arrays import Array
 from ...core.mesh import MAX_COORDINATE, MAX_INSTANCES
 from . import skipped
 from .changes import Watcher
+from .choice import Filter
 from .handles import Handle
 from .lights import Light, read_light
 from .materials import NO_MATERIAL, Material, read_material
@@ -22,9 +22,6 @@ _NO_PART = -1
 _AFFINE_ROW = (0.0, 0.0, 0.0, 1.0)  # Blender ignores the last row, and leaves rounding errors in it
 _SHAPELESS = frozenset({"ARMATURE", "CAMERA", "EMPTY", "LATTICE", "LIGHT_PROBE", "SPEAKER"})
 _GENERATORS = frozenset({"NODES", "PARTICLE_SYSTEM"})  # modifiers that can make more than a mesh
-
-# Whether to read an original object, given the original of what places it: itself or an instancer.
-Filter = Callable[[Any, Any], bool]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import bpy
 
+from .cameras import has_camera
 from .events import handlers_off, is_rendering
 from .scratch import scratch_scene
 
@@ -70,7 +71,7 @@ def _set_up(copy: Any, layer_name: str, spare_camera: Any) -> None:
         setattr(render, f"use_{name}", False)
     if min(render.resolution_x, render.resolution_y) * render.resolution_percentage < 100:
         render.resolution_percentage = 100  # Blender refuses an image with no pixels
-    if copy.camera is None or copy.camera.type != "CAMERA":
+    if not has_camera(copy):
         copy.camera = spare_camera
     for layer in copy.view_layers:
         layer.use = layer.name == layer_name

@@ -1,11 +1,10 @@
-"""Which scene, view layer and objects a `RayScene` looks at."""
+"""Which scene and view layer a `RayScene` looks at."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
-from .handles import Handle, find_named, unknown_name
+from .handles import Handle, find_named
 
 
 class Target:
@@ -82,36 +81,3 @@ class Target:
             finally:
                 self._updating = False
         return scene, layer
-
-
-class Selection:
-    """The objects and collections of `include` or `exclude`. Collections are read afresh."""
-
-    def __init__(self, members: Any, argument: str) -> None:
-        if isinstance(members, str) or not isinstance(members, Iterable):
-            members = [members]
-        self._handles = [_handle(member, argument) for member in members]
-
-    def uids(self) -> set[int]:
-        found: set[int] = set()
-        for handle in self._handles:
-            block = handle.get_or_namesake()
-            if isinstance(block, bpy.types.Collection):
-                found.update(obj.session_uid for obj in block.all_objects)
-            elif block is not None:
-                found.add(block.session_uid)
-        return found
-
-
-def _handle(member: Any, argument: str) -> Handle:
-    block = member
-    if isinstance(member, str):
-        block = bpy.data.objects.get(member) or bpy.data.collections.get(member)
-        if block is None:
-            names = bpy.data.collections.keys() + bpy.data.objects.keys()
-            raise ValueError(f"{argument}: {unknown_name('object or collection', member, names)}")
-    if isinstance(block, bpy.types.Object):
-        return Handle(block.original)
-    if isinstance(block, bpy.types.Collection):
-        return Handle(block.original, "collections")
-    raise ValueError(f"{argument} takes objects and collections, not {type(member).__name__}")

@@ -46,9 +46,9 @@ def validate(bvh: TwoLevelBVH) -> None:
     by_mesh = np.argsort(tree[leaves], kind="stable")
     ends = np.searchsorted(tree[leaves][by_mesh], trees[1:], side="right")
     for mesh, rows in zip(level.meshes, np.split(by_mesh, ends), strict=False):
-        usable = mesh.usable_rows()
-        require(_once_each(corners[rows, 3], usable), "triangles are not in one leaf each")
-        current = mesh.vertices[mesh.triangles[corners[rows, 3]]]
+        held: Array = corners[rows, 3]
+        require(_once_each(held, mesh.usable_rows()), "triangles are not in one leaf each")
+        current = mesh.vertices[mesh.triangles[held]]
         require(np.array_equal(points[rows], current), "a tree holds stale triangles")
 
 

@@ -104,8 +104,9 @@ class Lockstep:
         at_triangles = (nodes.leaf_count(link) > 0).nonzero()[0]
         for part in chunks(len(at_triangles), _TRIANGLES_AT_ONCE // self.bvh.builder.leaf_size):
             group = at_triangles[part]
-            self._test_leaves(waiting[group], link[group])
-            link[group] = self.links[lanes.slot[waiting[group]]]
+            lane: Array = waiting[group]
+            self._test_leaves(lane, link[group])
+            link[group] = self.links[lanes.slot[lane]]
         leaving = ((link < 0) & (nodes.leaf_count(link) == 0)).nonzero()[0]
         self._change_space(waiting[leaving], nodes.leaf_space(link[leaving]))
 

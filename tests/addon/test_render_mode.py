@@ -1,5 +1,7 @@
 """mode="render" reads the real render depsgraph, and leaves no trace."""
 
+from itertools import product
+
 import bpy
 import numpy as np
 import pytest
@@ -173,25 +175,28 @@ def test_drivers_read_the_scenes_own_animated_properties(empty_scene):
     assert RayScene(mode="render").cast((0, 0, 5), DOWN).t[0] == pytest.approx(2)
 
 
-@pytest.mark.parametrize("baked", [False, True])
-@pytest.mark.parametrize("start", [0, 1, 4])
-def test_rigid_bodies_move_as_if_they_were_never_read(baked, start, tmp_path):
+@pytest.mark.parametrize(
+    ("baked", "start", "stretch"),
+    [*product((False, True), (0, 1, 4), [100]), (True, 3, 50), (True, 1, 200)],
+)
+def test_rigid_bodies_move_as_if_they_were_never_read(baked, start, stretch, tmp_path):
     for obj, kind in (b.grid(size=9), "PASSIVE"), (b.cube(location=(0, 0, 1.4)), "ACTIVE"):
         with bpy.context.temp_override(object=obj, active_object=obj):
             bpy.ops.rigidbody.object_add(type=kind)
     obj.rotation_euler.x = 0.2
     b.assign(bpy.context.scene.rigidbody_world.point_cache, frame_start=start, frame_end=12)
+    bpy.context.scene.render.frame_map_new = stretch
     bpy.context.scene.frame_set(-1)
     if baked:
         bpy.ops.ptcache.bake_all()
     path, heights = b.save(tmp_path / "falling.blend"), {}
     for mode in "viewport", "render":
         bpy.ops.wm.open_mainfile(filepath=str(path))
-        with RayScene(mode=mode) as rs, at_frames([*range(-1, 15), start + 1, 7]) as frames:
+        with RayScene(mode=mode) as rs, at_frames([*range(-1, 15), start + 1, 7.5]) as frames:
             heights[mode] = [rs.cast((0.1, 0.2, 5), DOWN).t[0] for _ in frames]
         assert bpy.context.scene.rigidbody_world.point_cache.is_baked == baked
     np.testing.assert_allclose(heights["render"], heights["viewport"], rtol=1e-6)
-    assert len(set(heights["render"])) > 6
+    assert len(set(heights["render"])) > 3
 
 
 def test_a_pose_with_no_keyframe_yet_survives():

@@ -14,10 +14,10 @@ from ....core.steps import Progress, finish
 from ....core.text import counted, size_text
 from ...audit.names import objects_by_name
 from ...audit.run import measure_in_steps
+from ...audit.saving import kind_of, save_report
 from ...files import prepare_output
 from ...fixes import FIXES, apply_fix
 from ...fixes.faces import select_faces
-from ...reports import kind_of, save_report
 from ..layers import Layer
 from ..selection import select_objects
 from ..stepped import Stepped, Steps, scene_in_use, sentence

@@ -27,10 +27,11 @@ def find_originals(layout: Layout, candidates: Array, bounds: tuple[Array, Array
     probes = np.array([_probes(mesh.vertices) for mesh in layout.meshes])[meshes]
     placed = (matrices @ probes).reshape(len(candidates), -1)
     mixed = placed @ np.sqrt(np.arange(2.0, 2 + 3 * _PROBES))
-    order = np.lexsort((mixed, layout.masks[candidates], layout.triangles[meshes]))
+    masks: Array = layout.masks[candidates]
+    order = np.lexsort((mixed, masks, layout.triangles[meshes]))
     a, b = order[:-1], order[1:]
     twins = abs(placed[a] - placed[b]).max(axis=1) <= tolerance[a]
-    twins &= layout.masks[candidates[a]] == layout.masks[candidates[b]]
+    twins &= masks[a] == masks[b]
     certain = (meshes[a] == meshes[b]) & (matrices[a] == matrices[b]).all(axis=(1, 2))
     for pair in np.flatnonzero(twins & ~certain):
         twins[pair] = _agree(layout, candidates[a[pair]], candidates[b[pair]], tolerance[a[pair]])

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import bpy
 
-from ..core.audit import Report
-from ..core.audit.writers import WRITERS
-from .files import prepare_output, write_text
+from ...core.audit import Report
+from ...core.audit.writers import WRITERS
+from ..files import prepare_output, write_text
 
 
 def kind_of(path: Path) -> str:
