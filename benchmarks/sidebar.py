@@ -20,8 +20,8 @@ import numpy as np
 import raylens
 from raylens.addon.cli import demo_scene
 from raylens.addon.cli.loading import load_file, new_file
+from raylens.addon.overlay.offscreen import drawing_on
 from raylens.addon.overlay.painter import Painter
-from raylens.addon.overlay.picture import drawing_on
 from raylens.addon.overlay.trees import tree_drawing
 from raylens.addon.ui import session
 

@@ -24,3 +24,9 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     if len(names) <= most + 1:
         return ", ".join(names)
     return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+
+
+def sentence(words: object) -> str:
+    """Such as an error's message, with a capital."""
+    text = str(words)
+    return text[:1].upper() + text[1:]

@@ -19,7 +19,7 @@ from ...core.steps import Progress, Steps, finish, paced
 from ..images import write_png
 from ..limits import LAST_FRAME, MAX_FRAMES
 from ..scene import RayScene
-from ..scene.target import Target
+from ..scene.track.target import Target
 from .shots import ShotReader
 
 _PARTS_HELD = 32  # frames' measurements, before they are added up

@@ -12,8 +12,8 @@ from ...core.audit.schema import Settings
 from ...core.sampling import View
 from ..limits import LAST_FRAME
 from ..scene import RayScene, Skipped, at_frames
-from ..scene.cameras import has_camera, image_size
-from ..scene.skipped import NON_FINITE_TRANSFORM
+from ..scene.read.cameras import has_camera, image_size
+from ..scene.read.skipped import NON_FINITE_TRANSFORM
 from .names import names_by_uid
 
 

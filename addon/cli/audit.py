@@ -15,6 +15,7 @@ from ...core.audit.options import DEFAULT_RAYS
 from ...core.audit.schema import Measured, Settings, Unreadable
 from ...core.sampling.cameras import check_image_size
 from ...core.steps import finish
+from ...core.text import sentence
 from . import arguments, loading
 from .console import BAD_INPUT, Progress, describe, report_error
 from .jobs import run_jobs
@@ -119,5 +120,5 @@ def _measure(
         measured["sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
     measured["file"] = str(path)
     if warning := loading.script_warning():
-        measured["notes"].append(f"{warning[0].upper()}{warning[1:]}.")
+        measured["notes"].append(f"{sentence(warning)}.")
     return measured

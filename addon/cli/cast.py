@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
         prepare_output(args.image, args.file)
     with choices.open_scene(args.file, args) as rs:
         from ..scene import CAMERA
-        from ..scene.frames import Playhead
+        from ..scene.playback.frames import Playhead
 
         if args.frame is not None:
             Playhead(rs.scene).go_to(args.frame)

@@ -27,7 +27,7 @@ def open_scene(path: Path, args: Namespace) -> "RayScene":
 
 
 def choose_view(rs: "RayScene", args: Namespace) -> View:
-    from ..scene.cameras import has_camera
+    from ..scene.read.cameras import has_camera
 
     size = args.size or (None, None)
     if args.camera is None and not has_camera(rs.scene):

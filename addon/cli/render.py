@@ -62,8 +62,8 @@ def _render_frames(
     rs: "RayScene", args: Namespace, names: list[str], frames: Any
 ) -> dict[str, Any]:
     from ..images import write_png
-    from ..scene.cameras import has_camera
-    from ..scene.frames import Playhead
+    from ..scene.playback.frames import Playhead
+    from ..scene.read.cameras import has_camera
 
     renderer = PassRenderer(rs, names, args.samples)
     playhead = Playhead(rs.scene)

@@ -8,7 +8,7 @@ import bpy
 from ...core.audit.schema import Case, Finding
 from ...core.text import listed
 from ..audit.names import objects_by_name
-from ..scene.handles import Handle
+from ..scene.track.handles import Handle
 from .detail import reduce
 from .guards import Guards, Refusal
 from .reshaping import join, realign, split

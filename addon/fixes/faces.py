@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.audit.study.shapes import Shape
-from ..scene.meshes import MeshReader
+from ..scene.read.meshes import MeshReader
 from .guards import Refusal
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..scene.meshes import values_of
+from ..scene.read.meshes import values_of
 
 # The property, type and width of each kind of attribute's values.
 _VALUES: dict[str, tuple[str, type, int]] = {

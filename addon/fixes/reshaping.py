@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Array
 from ...core.audit.schema import Case
-from ..scene.meshes import values_of
+from ..scene.read.meshes import values_of
 from .faces import read_shape
 from .guards import Guards, refuse_if
 from .likeness import default_layers, object_signature

@@ -11,7 +11,7 @@ from ...core.audit.schema import Case
 from ...core.audit.study.twins import tolerance_of
 from ...core.geometry.vectors import transformed
 from ...core.text import listed
-from ..scene.meshes import values_of
+from ..scene.read.meshes import values_of
 from .guards import Guards, Refusal, refuse_if
 from .likeness import mesh_signature, object_signature
 

@@ -9,7 +9,6 @@ import numpy as np
 from ...core import Scene
 from ...core.arrays import Array
 from ...core.geometry.bounds import box_corners
-from ...core.geometry.vectors import unit
 from ...core.sampling import View
 from .ray import RayReport
 
@@ -25,29 +24,22 @@ def side_view(scene: Scene, report: RayReport, width: int, height: int, half_wid
     `half_width` is the tangent of half the horizontal field of view.
     """
     points = _points_of_interest(scene, report)
-    centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    half = half_width * np.array([1, height / width])
     heading = math.atan2(-report.ray.direction[1], -report.ray.direction[0])
     # Just short of the hit, on the ray, is a point in the open.
     watched = points[1] + 0.02 * (points[0] - points[1])
 
-    best, best_score = np.eye(4), -1.0
+    candidates = []
     for tilt, turn in product(map(math.radians, _TILTS), map(math.radians, _TURNS)):
         level, angle = math.cos(tilt), heading + turn
-        back = np.array([level * math.cos(angle), level * math.sin(angle), math.sin(tilt)])
-        right = unit(np.cross((0.0, 0.0, 1.0), back))
-        axes = np.stack([right, np.cross(back, right), back], axis=1)
-        local = (points - centre) @ axes
-        distances = local[:, 2:] + _MARGIN * abs(local[:, :2]) / half  # from which each point fits
-        eye = centre + back * (float(distances.max()) or 1.0)
-        wall = scene.nearest(watched, eye - watched, 0.0, 1.0, mask=report.ray.mask)
+        back = level * math.cos(angle), level * math.sin(angle), math.sin(tilt)
+        view = View.around(points, back, width, height, half_width, _MARGIN)
+        way = view.matrix[:3, 3] - watched
+        wall = scene.nearest(watched, way, 0.0, 1.0, mask=report.ray.mask)
         clear = 1.0 if wall is None else 0.9 * wall.t
+        view.matrix[:3, 3] = watched + clear * way
         sine = math.hypot(*np.cross(back, report.ray.direction))
-        score = clear * min(sine, _SIDE_ON)
-        if score > best_score:
-            best[:3, :3], best[:3, 3], best_score = axes, watched + clear * (eye - watched), score
-    window = (-half[0], half[0], -half[1], half[1])
-    return View(kind="perspective", matrix=best, width=width, height=height, window=window)
+        candidates.append((clear * min(sine, _SIDE_ON), view))
+    return max(candidates, key=lambda each: each[0])[1]
 
 
 def _points_of_interest(scene: Scene, report: RayReport) -> Array:

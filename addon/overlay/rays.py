@@ -10,7 +10,7 @@ import numpy as np
 from ...core import Step, Trace
 from ...core.arrays import Array
 from ...core.geometry.bounds import box_corners
-from ...core.geometry.vectors import lengths
+from ...core.geometry.vectors import lengths, transformed
 from ..inspector import explain
 from ..inspector.ray import RayReport, ShadowPath
 from . import drawing, palette
@@ -68,7 +68,7 @@ def world_corners(trace: Trace, steps: Sequence[Step]) -> Array:
     matrices = np.array(
         [world if s.level == "top" else trace.transforms[s.instance] for s in steps]
     )
-    return corners @ matrices[:, :3, :3].transpose(0, 2, 1) + matrices[:, None, :3, 3]
+    return transformed(corners, matrices)
 
 
 def _add_tests(result: Drawing, trace: Trace, style: Style, stop: int) -> None:

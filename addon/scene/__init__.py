@@ -1,14 +1,18 @@
-"""From Blender's evaluated scene to the core's arrays, kept current, and back to named results."""
+"""From Blender's evaluated scene to the core's arrays, kept current, and back to named results.
+
+`track` says what has changed, `read` copies that, and `trees` hands it to the core. `live` runs the
+three before each query of a `ray_scene`, whose `results` take their names from a `snapshot`.
+"""
 
 from ...core.sampling.rays import BOUNCE, CAMERA, SHADOW
-from .changes import release_handlers
-from .frames import at_frames
-from .lights import Light
-from .parts import Part, Skipped
+from .playback.frames import at_frames
 from .ray_scene import RayScene
+from .read.lights import Light
+from .read.parts import Part, Skipped
 from .results import FrameRecord, SceneHit, SceneHits, Source
 from .shadows import Shadows
 from .snapshot import Snapshot
+from .track.changes import release_handlers
 
 __all__ = [
     "BOUNCE",

@@ -12,18 +12,18 @@ import numpy as np
 
 from ...core import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Scene, Update
 from ...core.bvh.plan import Policy
-from . import skipped
-from .changes import Watcher
-from .choice import Choice
-from .deletions import Deletions
-from .events import races_the_interface
-from .meshes import MeshReader
-from .parts import Skipped
-from .reading import Reader, Reading
-from .render_graph import read_render_graph
+from .read import skipped
+from .read.choice import Choice
+from .read.deletions import Deletions
+from .read.depsgraph import Reader, Reading
+from .read.meshes import MeshReader
+from .read.parts import Skipped
+from .read.render_graph import read_render_graph
 from .results import FrameRecord
 from .snapshot import Snapshot
-from .target import Target
+from .track.changes import Watcher
+from .track.events import races_the_interface
+from .track.target import Target
 from .trees import Trees
 
 HISTORY_LENGTH = 1000

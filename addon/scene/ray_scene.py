@@ -14,13 +14,13 @@ from ...core import Hits, Trace, Visits
 from ...core.arrays import Array
 from ...core.sampling import Emitter, ShadowRays, View, shadow_batches
 from ...core.sampling.rays import CAMERA
-from .cameras import image_size, read_view, world_matrix
-from .handles import find_object
-from .lights import Light, read_light
 from .live import LiveScene
+from .read.cameras import image_size, read_view, world_matrix
+from .read.lights import Light, read_light
 from .results import SceneHit, SceneHits
 from .shadows import Shadows, cast_shadows
 from .snapshot import Snapshot
+from .track.handles import find_object
 
 _SHADOW_RAYS_A_BATCH = 2**19
 

@@ -11,8 +11,8 @@ from mathutils import Matrix
 from ...core import Hit, Hits, Update
 from ...core.arrays import Array
 from ...core.geometry.vectors import unit
-from .meshes import Shading
-from .parts import Part
+from .read.meshes import Shading
+from .read.parts import Part
 from .snapshot import Snapshot
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from ...core import Hits, Scene
 from ...core.arrays import Array, begins_run
 from ...core.sampling import ShadowRays
-from .lights import Light
 from .masks import SOLID_SHIFT
-from .materials import Opacity
+from .read.lights import Light
+from .read.materials import Opacity
 from .snapshot import Snapshot
 
 STATES = ("miss", "out_of_reach", "facing_away", "lit", "blocked")

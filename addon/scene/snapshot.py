@@ -9,10 +9,10 @@ import numpy as np
 
 from ...core import Mesh, Scene
 from ...core.arrays import Array, begins_run
-from .lights import Light
-from .materials import Opacity
-from .parts import Part
-from .reading import Reading
+from .read.depsgraph import Reading
+from .read.lights import Light
+from .read.materials import Opacity
+from .read.parts import Part
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

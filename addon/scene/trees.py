@@ -11,12 +11,12 @@ from ...core import Scene, Update
 from ...core.arrays import Array
 from ...core.bvh.plan import Policy
 from ...core.sampling.rays import SHADOW
-from .lights import Linking
 from .masks import LINKING_BITS, SOLID_SHIFT
-from .materials import Opacity
-from .meshes import Geometry
-from .parts import Part
-from .reading import Reading
+from .read.depsgraph import Reading
+from .read.lights import Linking
+from .read.materials import Opacity
+from .read.meshes import Geometry
+from .read.parts import Part
 
 _TRIANGLES_A_STEP = 200_000
 

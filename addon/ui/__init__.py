@@ -2,17 +2,23 @@
 
 import bpy
 
-from . import operators, panels, session, settings, stepped
+from . import display, operators, panels, session, settings, stepped
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*settings.CLASSES, stepped.RAYLENS_OT_wait, *operators.CLASSES, *panels.CLASSES)
+    (
+        settings.RayLensSettings,
+        *display.CLASSES,
+        stepped.RAYLENS_OT_wait,
+        *operators.CLASSES,
+        *panels.CLASSES,
+    )
 )
 
 
 def register() -> None:
     _register_classes()
     bpy.types.Scene.raylens = bpy.props.PointerProperty(type=settings.RayLensSettings)
-    bpy.types.WindowManager.raylens = bpy.props.PointerProperty(type=settings.RayLensDisplay)
+    bpy.types.WindowManager.raylens = bpy.props.PointerProperty(type=display.RayLensDisplay)
 
 
 def unregister() -> None:

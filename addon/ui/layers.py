@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..scene.target import Target
+from ..scene.track.target import Target
 
 
 class Layer:

@@ -9,6 +9,8 @@ from typing import Any
 
 import bpy
 
+from ...core.steps import Progress
+from ...core.text import sentence
 from ..scene import RayScene
 from . import regions, stepped
 from .layers import Layer
@@ -116,7 +118,7 @@ def require(context: Any) -> Session:
 
 def prepare(
     context: Any, *, rebuild: bool = False, built_with: tuple[str, int] | None = None
-) -> stepped.Steps:
+) -> Progress[None]:
     """Make sure of a session, by default with the scene's builder. Stopping early is harmless."""
     settings, layer, state = context.scene.raylens, context.view_layer, current(context)
     wanted = built_with or (settings.builder, settings.leaf_size)
@@ -186,7 +188,7 @@ def _tick() -> float | None:
         return active.tick()
     except (ValueError, MemoryError) as error:  # the scene has grown past a limit
         close()
-        failure = stepped.sentence(error) or "Out of memory"
+        failure = sentence(error) or "Out of memory"
         return None
 
 

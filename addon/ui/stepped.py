@@ -1,16 +1,15 @@
 """Operators whose work may take a while: they show progress and stop on Esc."""
 
 import time
-from collections.abc import Generator
-from typing import Any, TypeAlias
+from typing import Any
 
 import bpy
 
+from ...core.steps import Progress
+from ...core.text import sentence
 from . import status
 from .regions import redraw
 from .widgets import hint
-
-Steps: TypeAlias = Generator[float, None, None]  # yields the share of the work that is done
 
 SLICE = 0.05  # seconds of work between two turns of the interface
 
@@ -21,7 +20,7 @@ _NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "TIMER")
 class Job:
     """The state of one running operator. It outlives an operator whose class is unregistered."""
 
-    def __init__(self, label: str, steps: Steps) -> None:
+    def __init__(self, label: str, steps: Progress[None]) -> None:
         self.label, self.share, self.stopped = label, 0.0, False
         self._steps = steps
         self._timer: Any = None
@@ -72,7 +71,7 @@ class Stepped:
     bl_label: str
     report: Any
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         """Do the work. Esc closes the generator, and ValueError or OSError is reported."""
         raise NotImplementedError
 
@@ -140,11 +139,6 @@ class RAYLENS_OT_wait(bpy.types.Operator):
     def cancel(self, context: Any) -> None:
         _wait_timers.remove(self._timer)
         context.window_manager.event_timer_remove(self._timer)
-
-
-def sentence(error: Exception) -> str:
-    text = str(error)
-    return text[:1].upper() + text[1:]
 
 
 def draw_progress(layout: Any) -> None:

@@ -5,12 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .rules import RULES
-from .schema import (
-    SEVERITIES,
-    Limits,
-    Settings,
-    Severity,
-)
+from .schema import SEVERITIES, Limits, Settings, Severity
 from .study.cost import COST_MODEL
 
 DEFAULT_RAYS = 16_384

@@ -7,7 +7,7 @@ import pytest
 
 from raylens.addon import RayScene
 from raylens.addon.scene import release_handlers
-from raylens.addon.scene.reading import Reader
+from raylens.addon.scene.read.depsgraph import Reader
 from support import blender as b
 from support import blender_cycles as cycles
 

@@ -12,8 +12,9 @@ from raylens.addon.inspector.ray import Ray, inspect_ray
 from raylens.addon.overlay import drawing, palette
 from raylens.addon.overlay.drawing import Drawing, Scale
 from raylens.addon.overlay.heat import COLORS, HeatImage
+from raylens.addon.overlay.offscreen import drawing_on
 from raylens.addon.overlay.painter import HeatPainter, Painter
-from raylens.addon.overlay.picture import drawing_on, heat_picture, ray_picture
+from raylens.addon.overlay.picture import heat_picture, ray_picture
 from support.blender import count_near, cube, grid, light, read_image, run_raylens, save
 
 

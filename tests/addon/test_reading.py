@@ -7,7 +7,7 @@ import pytest
 from mathutils import Matrix, Vector
 
 from raylens.addon import CAMERA, RayScene
-from raylens.addon.scene import meshes, reading
+from raylens.addon.scene.read import depsgraph, meshes
 from support import blender as b
 from support.blender import DOWN
 from support.blender_compare import compare_with_blender
@@ -283,7 +283,7 @@ def test_bad_arguments(arguments, message):
 
 def test_scenes_past_a_limit_are_refused(monkeypatch):
     b.scatter("Host", POINTS)
-    monkeypatch.setattr(reading, "MAX_INSTANCES", 3)
+    monkeypatch.setattr(depsgraph, "MAX_INSTANCES", 3)
     with pytest.raises(ValueError, match="limit of 3 instances"):
         RayScene()
     monkeypatch.setattr(meshes, "MAX_TRIANGLES", 11)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from raylens.addon import RayScene, at_frames
-from raylens.addon.scene import meshes
-from raylens.addon.scene.reading import Reader
+from raylens.addon.scene.read import meshes
+from raylens.addon.scene.read.depsgraph import Reader
 from support import blender as b
 from support import blender_cycles as cycles
 from support.blender import DOWN

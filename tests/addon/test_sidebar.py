@@ -11,6 +11,7 @@ import pytest
 import raylens
 from raylens.addon.ui import operators, session, settings
 from raylens.addon.ui.audit import results
+from raylens.addon.ui.display import RayLensDisplay
 from support.blender import (
     DOWN,
     add,
@@ -61,7 +62,7 @@ def test_nothing_runs_before_build_or_after_clear():
 
 
 def test_everything_has_a_tooltip():
-    for group in (settings.RayLensSettings, settings.RayLensDisplay):
+    for group in (settings.RayLensSettings, RayLensDisplay):
         for prop in group.bl_rna.properties:
             if prop.identifier in group.__annotations__ and prop.type != "COLLECTION":
                 assert prop.description

@@ -9,7 +9,7 @@ import pytest
 
 from raylens.addon import SHADOW, RayScene, at_frames
 from raylens.addon.scene import live, release_handlers, trees
-from raylens.addon.scene.reading import Reader
+from raylens.addon.scene.read.depsgraph import Reader
 from support import blender as b
 from support import blender_sources as sources
 from support.blender import DOWN, installed_handlers
@@ -213,6 +213,17 @@ def test_a_renamed_scene_and_view_layer_are_followed(lazy, empty_scene, tmp_path
     assert height(rs) == 1
     bpy.ops.wm.open_mainfile(filepath=str(b.save(tmp_path / "renamed.blend")))
     assert (height(rs), rs.scene.name) == (1, "Final")
+
+
+def test_a_view_layer_is_followed_when_its_renaming_is_undone_and_redone():
+    b.cube()
+    rs = RayScene(view_layer=bpy.context.view_layer)
+    bpy.ops.ed.undo_push()
+    bpy.context.view_layer.name = "Beauty"
+    bpy.ops.ed.undo_push()
+    for step in (rs.sync, bpy.ops.ed.undo, bpy.ops.ed.redo):
+        step()
+        assert height(rs) == 1
 
 
 def test_a_new_view_layer_in_the_place_of_a_removed_one(empty_scene):

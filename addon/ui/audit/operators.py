@@ -11,7 +11,7 @@ from bpy.types import Operator
 from ....core.audit import RULES, Report, make_report, make_settings
 from ....core.audit.wording import findings_text
 from ....core.steps import Progress, finish
-from ....core.text import counted, size_text
+from ....core.text import counted, sentence, size_text
 from ...audit.names import objects_by_name
 from ...audit.run import measure_in_steps
 from ...audit.saving import kind_of, save_report
@@ -20,7 +20,7 @@ from ...fixes import FIXES, apply_fix
 from ...fixes.faces import select_faces
 from ..layers import Layer
 from ..selection import select_objects
-from ..stepped import Stepped, Steps, scene_in_use, sentence
+from ..stepped import Stepped, scene_in_use
 from . import results
 from .results import Results
 
@@ -62,7 +62,7 @@ class RAYLENS_OT_audit(_WhenSceneIsFree, Stepped, Operator):
         options={"SKIP_SAVE"},
     )
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         scene, view_layer = context.scene, context.view_layer
         path = Path(bpy.path.abspath(self.filepath)) if self.filepath else None
         if path:

@@ -8,7 +8,7 @@ from ....core.audit.schema import Finding, Totals
 from ....core.audit.wording import findings_text, gain_text, notes_of
 from ....core.text import listed, percent, size_text
 from ...fixes import FIXES
-from .. import session
+from ..panels.base import InTab
 from ..widgets import fact, facts, paragraph
 from . import results
 
@@ -17,11 +17,8 @@ _SHOWN = 3  # cases and refusals of one finding
 _COSTLIEST = 8
 
 
-class RAYLENS_PT_audit(Panel):
+class RAYLENS_PT_audit(InTab, Panel):
     bl_label = "Audit"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = session.CATEGORY
     bl_order = 100
 
     def draw(self, context: Any) -> None:

@@ -8,12 +8,14 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Operator
 from bpy_extras.io_utils import ExportHelper
 
+from ....core.steps import Progress
+from ....core.text import sentence
 from ...files import prepare_output
 from ...images import write_png
 from ...overlay.picture import heat_picture
 from .. import session
-from ..stepped import Stepped, Steps, sentence
-from .tool import pick_measured
+from ..picking import pick_measured
+from ..stepped import Stepped
 
 
 class RAYLENS_OT_heatmap(Stepped, Operator):
@@ -27,7 +29,7 @@ class RAYLENS_OT_heatmap(Stepped, Operator):
 
     _interactive = False
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         yield from session.prepare(context)
         state, settings = session.require(context), context.scene.raylens
         heat = state.heat

@@ -5,11 +5,13 @@ from typing import Any
 from bpy.props import FloatVectorProperty
 from bpy.types import Operator
 
+from ....core.steps import Progress
 from ...inspector.ray import Ray
 from .. import session
+from ..picking import pick
 from ..session import Session
-from ..stepped import Stepped, Steps
-from .tool import Tool, pick
+from ..stepped import Stepped
+from .tool import Tool
 from .trees import EMPTY
 
 
@@ -31,7 +33,7 @@ class RAYLENS_OT_pick(Stepped, Operator):
 
     _starts_tool = False
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         ray = Ray.along(self.origin, self.direction)
         yield from session.prepare(context)
         state = session.require(context)

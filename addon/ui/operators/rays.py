@@ -6,12 +6,13 @@ from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Operator
 from mathutils import Matrix, Vector
 
+from ....core.steps import Progress
 from ...inspector.ray import RayReport
 from ...inspector.views import side_view
 from .. import session
 from ..regions import Viewport, uncovered
 from ..selection import select_objects
-from ..stepped import Stepped, Steps
+from ..stepped import Stepped
 
 _SENSOR_WIDTH = 72.0  # mm. A viewport's lens is measured against twice a camera's sensor
 _VIEW_STATE = ("view_perspective", "view_location", "view_rotation", "view_distance")
@@ -39,7 +40,7 @@ class RAYLENS_OT_shadow(Stepped, Operator):
         name="Show", description="Off removes the shadow rays", default=True, options={"SKIP_SAVE"}
     )
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         yield from session.prepare(context)
         state = session.require(context)
         rays = state.rays

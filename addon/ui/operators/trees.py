@@ -6,13 +6,14 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Operator
 
 from ....core import MAX_LEAF_SIZE
+from ....core.steps import Progress
 from ...inspector.builders import compare_builders
 from ...inspector.views import scaled
 from .. import session
-from ..settings import BUILDERS
+from ..settings import BUILDER_ITEMS
 from ..state.shared import current_view
 from ..state.trees import Comparison
-from ..stepped import Stepped, Steps
+from ..stepped import Stepped
 
 EMPTY = "The scene has nothing that a ray can hit"
 
@@ -24,7 +25,7 @@ class RAYLENS_OT_build(Stepped, Operator):
     bl_label = "Build"
     bl_description = "Build the scene's trees, and keep them up to date until Clear"
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         yield from session.prepare(context, rebuild=True)
         state = session.require(context)
         state.refresh()
@@ -50,7 +51,7 @@ class RAYLENS_OT_compare(Stepped, Operator):
     bl_label = "Compare Builders"
     bl_description = "Try other builders and leaf sizes on the rays of this view"
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         yield from (0.0 for _ in session.prepare(context))
         state = session.require(context)
         state.refresh()
@@ -70,10 +71,10 @@ class RAYLENS_OT_use_builder(Stepped, Operator):
     bl_description = "Rebuild the trees with this builder and leaf size"
     bl_options = {"INTERNAL", "UNDO"}
 
-    builder: EnumProperty(name="Builder", items=BUILDERS)
+    builder: EnumProperty(name="Builder", items=BUILDER_ITEMS)
     leaf_size: IntProperty(name="Leaf Size", min=1, max=MAX_LEAF_SIZE, default=1)
 
-    def steps(self, context: Any) -> Steps:
+    def steps(self, context: Any) -> Progress[None]:
         yield from session.prepare(context, built_with=(self.builder, self.leaf_size))
         settings = context.scene.raylens
         settings.builder, settings.leaf_size = self.builder, self.leaf_size

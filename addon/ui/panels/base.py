@@ -5,11 +5,13 @@ from typing import Any
 from .. import session
 
 
-class Sidebar:
+class InTab:
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = session.CATEGORY
 
+
+class Sidebar(InTab):
     layout: Any
 
     def draw(self, context: Any) -> None:

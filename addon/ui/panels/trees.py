@@ -6,19 +6,17 @@ from typing import Any
 from bpy.types import Panel, UI_UL_list, UIList
 
 from ....core import REBUILD_DECAY, TreeStats
+from ....core.text import listed, size_text
 from .. import session
+from ..display import MESH_COLUMNS
 from ..session import Session
-from ..settings import BUILDERS, MESH_COLUMNS
+from ..settings import BUILDER_ITEMS
 from ..state.trees import Comparison, MeshRow
 from ..widgets import cells, fact, facts, paragraph
 from .base import Closed, Rows, draw_list, full_width
 
 _NOT_BUILT = "Press Build to see this."
 _NAMES_SHOWN = 3
-
-
-def _memory(size: int) -> str:
-    return f"{size / 2**20:,.1f} MiB" if size >= 2**20 else f"{size / 2**10:,.1f} KiB"
 
 
 def _duration(seconds: float) -> str:
@@ -28,7 +26,7 @@ def _duration(seconds: float) -> str:
 def _cell(row: MeshRow, column: str) -> str:
     value = getattr(row, column)
     if column == "memory":
-        return _memory(value)
+        return size_text(value)
     return f"{value:,.1f}" if isinstance(value, float) else f"{value:,}"
 
 
@@ -61,7 +59,7 @@ def _draw_stats(column: Any, stats: TreeStats, primitives: str) -> None:
     fact(column, "Leaf Size", f"{stats.primitives / max(stats.leaves, 1):.1f} mean")
     fact(column, "Depth", f"{stats.max_depth}, mean {stats.mean_depth:.1f}")
     fact(column, "SAH Cost", f"{stats.sah_cost:,.1f}")
-    fact(column, "Memory", _memory(stats.bytes))
+    fact(column, "Memory", size_text(stats.bytes))
 
 
 class RAYLENS_PT_meshes(Closed, Panel):
@@ -116,7 +114,7 @@ class RAYLENS_PT_builders(Closed, Panel):
 
 
 def _draw_comparison(layout: Any, comparison: Comparison, in_use: tuple[str, int]) -> None:
-    names = {key: name for key, name, _ in BUILDERS}
+    names = {key: name for key, name, _ in BUILDER_ITEMS}
     column = layout.column(align=True)
     heading = column.split(factor=0.14, align=True)
     heading.label(text="Leaf")
@@ -161,8 +159,7 @@ class RAYLENS_PT_animation(Closed, Panel):
         causes += [("Rebuilt", update.reasons[index], index) for index in update.rebuilt]
         for verb, why in list(dict.fromkeys(cause[:2] for cause in causes))[:_NAMES_SHOWN]:
             meshes = [names[cause[2]] for cause in causes if cause[:2] == (verb, why)]
-            more = f" and {len(meshes) - _NAMES_SHOWN:,} more" * (len(meshes) > _NAMES_SHOWN)
-            paragraph(layout, f"{verb} {', '.join(meshes[:_NAMES_SHOWN])}{more}: {why}.")
+            paragraph(layout, f"{verb} {listed(meshes, _NAMES_SHOWN)}: {why}.")
 
 
 CLASSES = (

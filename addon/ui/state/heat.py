@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....core.sampling import View
+from ....core.text import sentence
 from ...inspector.heat import HeatMap
 from ...inspector.ray import Ray
 from ...inspector.views import frame_within, scaled
 from ...overlay.heat import heat_image
 from ...overlay.painter import HeatPainter
 from ...scene import CAMERA, RayScene
+from ...scene.read.cameras import has_camera
 from ..regions import Viewport, region_view, uncovered
-from ..stepped import SLICE, sentence
+from ..stepped import SLICE
 from .shared import Inputs, chosen_lights, current_view, lighting
 
 _SETTLE = 0.15  # seconds for which a view must rest, so that navigation keeps its frame rate
@@ -123,7 +125,7 @@ class HeatState:
         if settings.heat_area == "VIEW":
             self._eye = _eye(viewport)
             view, mask = current_view(rs, viewport)
-        elif rs.scene.camera is None:
+        elif not has_camera(rs.scene):
             raise ValueError("the scene has no camera")
         else:
             view, mask = rs.view(), CAMERA

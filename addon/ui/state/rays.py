@@ -4,12 +4,12 @@ import time
 from typing import Any
 
 from ....core import Trace
+from ....core.text import sentence
 from ...inspector.ray import Ray, RayReport, inspect_ray
 from ...overlay.painter import Painter
 from ...overlay.rays import Style, ray_drawing
 from ...scene import Light, RayScene
-from ...scene.cameras import world_matrix
-from ..stepped import sentence
+from ...scene.read.cameras import world_matrix
 from .shared import Inputs, chosen_lights, lighting, resize
 
 

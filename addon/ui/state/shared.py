@@ -6,6 +6,7 @@ from typing import Any
 from ....core.sampling import View
 from ...inspector.views import from_outside
 from ...scene import CAMERA, Light, RayScene
+from ...scene.read.cameras import has_camera
 from ..regions import Viewport, region_view
 
 
@@ -54,4 +55,4 @@ def current_view(rs: RayScene, viewport: Viewport | None) -> tuple[View, int | N
     if viewport is not None:
         view = region_view(viewport.region)
         return (from_outside(view, rs.core.bounds) if view.clip_start < 0 else view), None
-    return (rs.view(), CAMERA) if rs.scene.camera else (rs.framing_view(), None)
+    return (rs.view(), CAMERA) if has_camera(rs.scene) else (rs.framing_view(), None)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...colors import ramp
-from ...text import counted, listed, percent, size_text
+from ...text import counted, listed, percent, sentence, size_text
 from ..reporting.merge import file_name
 from ..schema import Finding, Picture, Report, SceneReport
 from ..wording import baseline_lines, findings_text, frames_text, gain_text, notes_of, value_text
@@ -141,9 +141,7 @@ def _scene(scene: SceneReport, anchor: str) -> Iterator[Content]:
 
 
 def _verdict_card(scene: SceneReport, anchor: str) -> Markup:
-    points = [
-        tag("li", tag("b", failure[:1].upper() + failure[1:])) for failure in scene["failures"]
-    ]
+    points = [tag("li", tag("b", sentence(failure))) for failure in scene["failures"]]
     for finding in scene["findings"]:
         if finding["severity"] != "info":
             link = tag("a", finding["title"], href=f"#{anchor}-{finding['rule']}")

@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Array
-from ...core.mesh import MAX_COORDINATE, MAX_INSTANCES
+from ....core.arrays import Array
+from ....core.mesh import MAX_COORDINATE, MAX_INSTANCES
+from ..track.changes import Watcher
+from ..track.handles import Handle
 from . import skipped
-from .changes import Watcher
 from .choice import Filter
-from .handles import Handle
 from .lights import Light, read_light
 from .materials import NO_MATERIAL, Material, read_material
 from .meshes import MeshData, MeshReader

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .events import handlers_off
+from ..track.events import handlers_off
 from .meshes import values_of
 
 

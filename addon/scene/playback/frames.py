@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..limits import LAST_FRAME
+from ...limits import LAST_FRAME
 from .poses import pose_kept
 from .simulations import unbaked_range
 

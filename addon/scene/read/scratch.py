@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from .events import handlers_off
+from ..track.events import handlers_off
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ...core.text import listed
+from ....core.text import listed
 
 
 class Handle:

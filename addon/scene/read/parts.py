@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array
-from ...core.sampling.rays import BOUNCE, CAMERA, SHADOW
-from .handles import Handle
-from .masks import PRESENT
+from ....core.arrays import Array
+from ....core.sampling.rays import BOUNCE, CAMERA, SHADOW
+from ..masks import PRESENT
+from ..track.handles import Handle
 from .materials import Material, Opacity
 from .meshes import MeshData
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Mesh
-from ...core.arrays import Array
-from ...core.mesh import MAX_TRIANGLES
+from ....core import Mesh
+from ....core.arrays import Array
+from ....core.mesh import MAX_TRIANGLES
 
 _LAST_SLOT = 32_766  # Blender's limit; an attribute can hold any number
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .handles import Handle, unknown_name
+from ..track.handles import Handle, unknown_name
 
 # Whether to read an original object, given the original of what places it: itself or an instancer.
 Filter = Callable[[Any, Any], bool]

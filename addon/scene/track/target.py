@@ -27,6 +27,7 @@ class Target:
         self._scene_name = scene and scene.name  # as last seen, to find it in another file
         # A view layer has no uid. Its address outlasts a new name, and its name outlasts undo.
         self._layer_address, self._layer_index = 0, -1
+        self._layer_names: set[str] = set()  # all that it has had, since undo takes back a name
         self._updating = False
         layers = (scene or bpy.context.scene).view_layers if view_layer else ()
         if view_layer in layers:
@@ -46,12 +47,13 @@ class Target:
         """The one with our name, unless ours is still in its place or none has the name."""
         assert self._layer_name is not None
         for index, layer in enumerate(layers):
-            if layer.as_pointer() == self._layer_address and (
-                index == self._layer_index or self._layer_name not in layers
-            ):
+            in_place, nameless = index == self._layer_index, self._layer_name not in layers
+            renamed = layer.as_pointer() == self._layer_address and (in_place or nameless)
+            if renamed or (in_place and nameless and layer.name in self._layer_names):
                 self._layer_name = layer.name
         layer = find_named(layers, self._layer_name, "view layer")
         self._layer_address, self._layer_index = layer.as_pointer(), layers.find(layer.name)
+        self._layer_names.add(layer.name)
         return layer
 
     def enter_new_file(self) -> None:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.geometry.vectors import unit
-from ...core.sampling import View
-from ...core.sampling.cameras import check_image_size
+from ....core.geometry.vectors import unit
+from ....core.sampling import View
+from ....core.sampling.cameras import check_image_size
 
 
 def image_size(scene: Any, width: int | None, height: int | None) -> tuple[int, int]:

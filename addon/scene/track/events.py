@@ -21,7 +21,8 @@ _UPDATE_EVENTS = ("depsgraph_update_pre", "depsgraph_update_post")
 def is_running(installed: list[Any]) -> bool:
     """Whether the caller was called, at any depth, by a handler in this list."""
     functions = (getattr(handler, "func", handler) for handler in installed)  # a `partial`'s own
-    codes = {getattr(function, "__code__", None) for function in functions}
+    bodies = (each if hasattr(each, "__code__") else type(each).__call__ for each in functions)
+    codes = {getattr(body, "__code__", None) for body in bodies}
     return any(frame.f_code in codes for frame, _ in traceback.walk_stack(None))
 
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import bpy
 
+from ..track.events import handlers_off, is_rendering
 from .cameras import has_camera
-from .events import handlers_off, is_rendering
 from .scratch import scratch_scene
 
 Result = TypeVar("Result")

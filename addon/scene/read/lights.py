@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Array
-from ...core.sampling import Emitter
-from .handles import Handle
+from ....core.arrays import Array
+from ....core.sampling import Emitter
+from ..track.handles import Handle
 from .parts import Part
 
 

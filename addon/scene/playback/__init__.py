@@ -1,0 +1,1 @@
+"""Going to other frames, and coming back with nothing lost."""

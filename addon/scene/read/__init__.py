@@ -1,0 +1,1 @@
+"""Copying what Blender has evaluated into arrays and plain values."""
