@@ -3,7 +3,7 @@
 `core` needs NumPy alone, so nothing that needs Blender is imported until Blender asks for it.
 """
 
-__version__ = "1.0.0"
+__version__ = "1.0.1"
 
 
 def register() -> None:
