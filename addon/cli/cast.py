@@ -56,9 +56,9 @@ def run(args: Namespace) -> int:
         ray, mask = (_pixel_ray(rs, args), CAMERA) if args.pixel else (_given_ray(args), None)
         lights = choices.choose_lights(rs, args) if args.shadows or args.light else None
         report = {"file": str(args.file), **describe_ray(rs, ray, mask, lights, args.samples)}
+        loading.report_omissions(rs.skipped)
         if args.image is not None:
             draw_ray(args.image, rs, ray, mask, lights or [])
-        loading.report_omissions(rs.skipped)
     print(json.dumps(report, indent=2, allow_nan=False) if args.json else as_text(report))
     return 0
 

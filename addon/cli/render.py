@@ -45,10 +45,6 @@ def run(args: Namespace) -> int:
         check_image_size(*args.size)
     names = list(dict.fromkeys(args.passes or PASSES))
     with choices.open_scene(args.file, args) as rs:
-        # Refuse an unknown name before anything is written.
-        choices.choose_view(rs, args)
-        choices.choose_lights(rs, args)
-        prepare_folder(args.output)
         frames = args.frames or [rs.scene.frame_current]
         record = _render_frames(rs, args, names, frames)
     write_text(args.output / "passes.json", json.dumps(record, indent=2) + "\n")
@@ -75,17 +71,18 @@ def _render_frames(
             # A stand-in view stays where it first was, like a camera on a tripod.
             if view is None or args.camera or has_camera(rs.scene):
                 view = choices.choose_view(rs, args)
-            if "shadow" in names:
-                lights = choices.choose_lights(rs, args)
+            lights = choices.choose_lights(rs, args)
+            if not done:
+                prepare_folder(args.output)  # only now, when every name is known to be good
             for share in renderer.render(view, lights or [Emitter.stand_in()]):
                 text = f"frame {frame} ({done + 1} of {len(frames)})"
                 progress.show((done + share) / len(frames), text)
+            skipped.update(dict.fromkeys(rs.skipped))  # now, as saving a picture makes `rs` stale
             for name, array in renderer.arrays.items():
                 stem = f"{name}_{frame:04d}"
                 with atomic_path(args.output / f"{stem}.npy") as temporary:
                     np.save(temporary, array)
                 write_png(args.output / f"{stem}.png", renderer.picture(name))
-            skipped.update(dict.fromkeys(rs.skipped))
     assert view is not None
     if "shadow" in names and not lights:
         warn("the scene has no lights, so the shadow pass uses a stand-in sun")
@@ -97,7 +94,7 @@ def _render_frames(
         "size": [view.width, view.height],
         "passes": names,
         "objects": list(renderer.objects),
-        "lights": [light.name for light in lights],
+        "lights": [light.name for light in lights if "shadow" in names],
         "ranges": renderer.ranges,
         "skipped": [entry._asdict() for entry in skipped],
     }

@@ -9,6 +9,7 @@ import bpy
 import pytest
 
 from raylens.addon.scene import release_handlers
+from raylens.addon.scene.read.depsgraph import Reader
 
 
 def pytest_sessionfinish(exitstatus):
@@ -30,6 +31,14 @@ def empty_scene():
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     yield bpy.context.scene
     release_handlers()
+
+
+@pytest.fixture
+def walks(monkeypatch):
+    """Grows by one each time that every instance is read."""
+    calls, walk = [], Reader.walk
+    monkeypatch.setattr(Reader, "walk", lambda reader: calls.append(1) or walk(reader))
+    return calls
 
 
 @pytest.fixture(scope="session")

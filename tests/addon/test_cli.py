@@ -215,6 +215,12 @@ def test_render_writes_every_pass_of_every_frame(blend, run, tmp_path):
     assert load("cost")[12, 16] > load("cost")[0, 0] > 0
 
 
+@pytest.mark.parametrize(("frames", "reads"), [([], 1), (["--frames", "2-4"], 3)])
+def test_render_reads_each_frame_once(frames, reads, blend, run, tmp_path, walks):
+    assert run("render", blend, *frames, "-o", tmp_path)[0] == 0
+    assert len(walks) == reads
+
+
 def test_render_with_no_camera_and_no_light(tmp_path, run):
     b.sphere(location=(50, 0, 0))
     status, _, err = run("render", b.save(tmp_path / "a.blend"), "--size", 40, 30, "-o", tmp_path)

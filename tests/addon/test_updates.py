@@ -9,7 +9,6 @@ import pytest
 
 from raylens.addon import SHADOW, RayScene, at_frames
 from raylens.addon.scene import live, release_handlers, trees
-from raylens.addon.scene.read.depsgraph import Reader
 from support import blender as b
 from support import blender_sources as sources
 from support.blender import DOWN, installed_handlers
@@ -23,14 +22,6 @@ def work(update):
 
 def height(rs, origin=ABOVE):
     return rs.cast(origin, DOWN).position[0, 2]
-
-
-@pytest.fixture
-def walks(monkeypatch):
-    """Grows by one each time that every instance is read."""
-    calls, walk = [], Reader.walk
-    monkeypatch.setattr(Reader, "walk", lambda reader: calls.append(1) or walk(reader))
-    return calls
 
 
 def test_a_static_frame_and_a_moving_camera_or_light_cost_nothing(empty_scene, walks):
