@@ -110,7 +110,8 @@ LIGHTS = {
     "point": ("POINT", {"shadow_soft_size": 0}, "blocked"),
     "sun": ("SUN", {"angle": 0}, "facing_away"),
     "spot": ("SPOT", {"shadow_soft_size": 0, "spot_size": 1.0, "spot_blend": 0}, "out_of_reach"),
-    "area": ("AREA", {"size": 1e-3}, "blocked"),
+    # On some processors Cycles' rounding loses samples of a rectangle this small.
+    "area": ("AREA", {"size": 1e-3, "shape": "DISK"}, "blocked"),
     "narrow area": ("AREA", {"size": 1e-3, "spread": 1.0}, "out_of_reach"),
     "beam": ("AREA", {"size": 5, "shape": "DISK", "spread": 1e-3}, "out_of_reach"),
     "shadowless": ("POINT", {"shadow_soft_size": 0, "use_shadow": False}, "facing_away"),
