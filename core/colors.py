@@ -1,16 +1,11 @@
 """Colours for numbers and for things, which read the same to colour-blind viewers and in grey."""
 
 import colorsys
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import GOLDEN, Array
-
-if TYPE_CHECKING:
-    pass
-
 
 # Nine even samples of viridis (van der Walt and Smith, CC0), in sRGB.
 _RAMP = np.array(

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.steps import finish
 from ..files import atomic_path, prepare_folder
 from . import loading
 from .console import describe, warn
@@ -84,8 +85,7 @@ def _draw(rs: "RayScene", folder: Path) -> None:
 
     view, ray_file, heat_file = rs.view(), folder / "ray.png", folder / "heatmap.png"
     heat = HeatMap(view, CAMERA)
-    for _ in heat.refine(rs):
-        pass
+    finish(heat.refine(rs))
     try:
         ray = view.rays_through(view.width / 2, view.height / 2)
         draw_ray(ray_file, rs, ray, CAMERA, list(rs.lights))

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.sampling import View
+from ...core.steps import Progress
 from ..scene import Light, RayScene
 from .ray import Ray
 
@@ -58,7 +59,7 @@ class HeatMap:
         """The coarsest pass is done, so there is a picture to show."""
         return self.measured >= self._blocks[0].size // _COARSEST**2
 
-    def refine(self, rs: RayScene) -> Iterator[float]:
+    def refine(self, rs: RayScene) -> Progress[None]:
         """Measure every pixel once, yielding the share done after each cast."""
         size, quickest = _FIRST_BATCH, math.inf
         for stride, rows, columns in self._passes():

@@ -10,7 +10,6 @@ class Layer:
 
     def __init__(self, view_layer: Any) -> None:
         self._target = Target(None, view_layer)
-        self.get()  # which notes where the layer is
 
     def get(self) -> Any:
         """Raises ValueError once it has been deleted."""

@@ -7,6 +7,7 @@ import bpy
 
 from ...core.steps import Progress
 from ...core.text import sentence
+from ..scene.track.events import has_render_job
 from . import status
 from .regions import redraw
 from .widgets import hint
@@ -61,8 +62,7 @@ _wait_timers: list[Any] = []
 
 def scene_in_use() -> bool:
     """A job is stepping through the scene, or a render's or a bake's thread is reading it."""
-    in_thread = any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE")))
-    return bool(jobs) or in_thread or bpy.context.window_manager.is_interface_locked
+    return bool(jobs) or has_render_job() or bpy.context.window_manager.is_interface_locked
 
 
 class Stepped:

@@ -53,9 +53,14 @@ def handlers_off() -> Iterator[None]:
             handlers[:] = functions
 
 
+def has_render_job() -> bool:
+    """A render or a bake is reading the scene from a thread of its own."""
+    return any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE")))
+
+
 def is_rendering() -> bool:
     """As a job, or within a script's own call, where a second render would crash the first."""
-    if any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE"))):
+    if has_render_job():
         return True
     # Only an operator's poll shows the latter. This one needs a window, and no render.
     return (

@@ -1,10 +1,10 @@
 """The heat map on show: started again whenever its view or its scene changes."""
 
 import time
-from collections.abc import Iterator
 from typing import Any
 
 from ....core.sampling import View
+from ....core.steps import Progress, finish
 from ....core.text import sentence
 from ...inspector.heat import HeatMap
 from ...inspector.ray import Ray
@@ -29,7 +29,7 @@ class HeatState:
         self.problem = ""  # why there is no map
         self.painter: HeatPainter | None = None
         self.rank = 0  # of the worst ray on show, from 1
-        self._work: Iterator[float] | None = None
+        self._work: Progress[None] | None = None
         self._eye: Any = None  # of the viewport that the map covers; None over the camera
         self._moved = 0.0  # when the view last changed
         self._painted, self._unpainted = 0, 0.0  # pixels in the picture; seconds of work since
@@ -78,8 +78,8 @@ class HeatState:
     def finish(self, settings: Any) -> None:
         if self.map is not None:
             self.map.pace = 1.0
-        for _ in self._work or ():
-            pass
+        if self._work is not None:
+            finish(self._work)
         self._work = None
         self._paint(settings)
 
