@@ -110,8 +110,12 @@ def _measure(
     path: Path, args: Namespace, settings: Settings, on_progress: Callable[[float], None]
 ) -> Measured:
     from ..audit.run import measure_in_steps
+    from ..scene.playback.frames import Playhead
+    from ..scene.track.target import Target
 
     loading.load_file(path, run_scripts=args.run_scripts)
+    if not args.frames:
+        Playhead(Target(args.scene, args.view_layer).resolve()[0]).go_to(None)
     steps = measure_in_steps(
         args.scene, args.view_layer, settings, args.frames, heat_maps=not args.no_heat_maps
     )

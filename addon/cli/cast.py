@@ -51,8 +51,7 @@ def run(args: Namespace) -> int:
         from ..scene import CAMERA
         from ..scene.playback.frames import Playhead
 
-        if args.frame is not None:
-            Playhead(rs.scene).go_to(args.frame)
+        Playhead(rs.scene).go_to(args.frame)
         ray, mask = (_pixel_ray(rs, args), CAMERA) if args.pixel else (_given_ray(args), None)
         lights = choices.choose_lights(rs, args) if args.shadows or args.light else None
         report = {"file": str(args.file), **describe_ray(rs, ray, mask, lights, args.samples)}

@@ -66,8 +66,7 @@ def _render_frames(
     view, lights, skipped = None, [], {}
     with Progress() as progress:
         for done, frame in enumerate(frames):
-            if args.frames:
-                playhead.go_to(frame)
+            playhead.go_to(frame if args.frames else None)
             # A stand-in view stays where it first was, like a camera on a tripod.
             if view is None or args.camera or has_camera(rs.scene):
                 view = choices.choose_view(rs, args)

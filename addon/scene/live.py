@@ -179,7 +179,7 @@ class LiveScene:
 
     def _refresh(self) -> Update | None:
         scene, view_layer = self._evaluate()
-        frame, before = scene.frame_current_final, self._snapshot
+        frame, before = scene.frame_float, self._snapshot
         if before is not None and not self._watcher.changed and frame == before.frame:
             return None
         started = time.perf_counter()

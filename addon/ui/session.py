@@ -53,7 +53,7 @@ class Session:
     @property
     def behind(self) -> bool:
         """The scene has changed since the results were made. Asking does no work."""
-        return self.rs.stale or self.scene.frame_current_final != self.snapshot.frame
+        return self.rs.stale or self.scene.frame_float != self.snapshot.frame
 
     def sync(self) -> None:
         view = self.viewport()
