@@ -99,9 +99,27 @@ def test_imported_files_whole_and_cut_short(suffix, tmp_path, run):
     assert (status, err) == (0, "")
     assert json.loads(out)["hit"]["distance"] == pytest.approx(7)
 
-    # An OBJ states no length, so only one that is cut before its first vertex is known to be short.
-    path.write_bytes(path.read_bytes()[: 40 if suffix == "obj" else -200])
-    assert_refused(run("cast", path, *RAY), "cannot read")
+    whole = path.read_bytes()
+    for end in (40, -4) if suffix == "obj" else (-200,):
+        path.write_bytes(whole[:end])
+        assert_refused(run("cast", path, *RAY), "cannot read")
+
+
+@pytest.mark.parametrize(
+    ("ending", "whole"),
+    [
+        *((end, False) for end in ("v 1 2", "vn", "f 1 2", "f 1/1 2/1 3", "f 1//1 2//1 3//")),
+        *((end, True) for end in ("", "v 1 2 3", "f -1 2 3", "f 1 2 3 # top", "# f", "g", "  ")),
+    ],
+)
+def test_an_obj_with_no_final_line_break(ending, whole, tmp_path, run):
+    path = tmp_path / "typed.obj"
+    path.write_text(f"v -9 0 -9\nv 9 0 -9\nv 0 0 9\nf 1 2 3\n{ending}")
+    result = run("cast", path, *RAY, "--json")
+    if whole:
+        assert json.loads(result[1])["hit"]["distance"] == pytest.approx(9)
+    else:
+        assert_refused(result, "cut short")
 
 
 def assert_refused(result, words):
