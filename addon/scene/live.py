@@ -13,6 +13,7 @@ import numpy as np
 from ...core import DEFAULT_BUILDER, DEFAULT_LEAF_SIZE, Scene, Update
 from ...core.bvh.plan import Policy
 from .read import skipped
+from .read.cameras import Camera, read_cameras
 from .read.choice import Choice
 from .read.deletions import Deletions
 from .read.depsgraph import Reader, Reading
@@ -70,6 +71,7 @@ class LiveScene:
         self._trees = Trees(builder, leaf_size)
         self._snapshot: Snapshot | None = None
         self._ahead: Reading | None = None  # read by `read_in_steps`, and not yet applied
+        self._render_cameras: dict[int, Camera] = {}  # by session uid, in render mode
         self._watcher = Watcher(any_change=mode == "render")
         if not lazy:
             self.sync()
@@ -219,8 +221,10 @@ class LiveScene:
         wanted = self._choice.filter(scene, view_layer)
         reading = None
         if self._mode == "render":
-            reading = read_render_graph(
-                scene, view_layer, lambda graph: Reader(graph, self._meshes, wanted).walk()
+            reading, self._render_cameras = read_render_graph(
+                scene,
+                view_layer,
+                lambda graph: (Reader(graph, self._meshes, wanted).walk(), read_cameras(graph)),
             )
         else:
             # `visible_get` would apply the local view of whichever 3D view has the context.

@@ -15,8 +15,9 @@ from ...core.arrays import Array
 from ...core.sampling import Emitter, ShadowRays, View, shadow_batches
 from ...core.sampling.rays import CAMERA
 from .live import LiveScene
-from .read.cameras import image_size, read_view, world_matrix
+from .read.cameras import image_size, read_camera, view_through
 from .read.lights import Light, read_light
+from .read.placing import read_placed
 from .results import SceneHit, SceneHits
 from .shadows import Shadows, cast_shadows
 from .snapshot import Snapshot
@@ -125,7 +126,12 @@ class RayScene(LiveScene):
         if camera is None and scene.camera is None:
             raise ValueError(f"scene {scene.name!r} has no camera; pass one, or use framing_view()")
         camera = find_object(scene.camera if camera is None else camera, "CAMERA")
-        return read_view(camera, view_layer.depsgraph, *image_size(scene, width, height))
+        size = image_size(scene, width, height)
+        if self._mode == "render":
+            self._refresh()
+        placed = self._render_cameras.get(camera.session_uid)
+        placed = placed or read_placed(camera, view_layer.depsgraph, read_camera)
+        return view_through(placed, scene.render, *size)
 
     def framing_view(self, width: int | None = None, height: int | None = None) -> View:
         """A three-quarter view of everything, for a scene with no camera."""
@@ -163,8 +169,7 @@ class RayScene(LiveScene):
         placements = [each for each in self.lights if each.is_of(obj.session_uid)]
         if placements:
             return min(placements, key=lambda each: each.instancer is not None)
-        depsgraph = self._evaluate()[1].depsgraph
-        return read_light(obj.evaluated_get(depsgraph), world_matrix(obj, depsgraph))
+        return read_placed(obj, self._evaluate()[1].depsgraph, read_light)
 
     def shadows(
         self, hits: SceneHits, light: Any, samples: int = 1, *, seed: int = 0, count: bool = False

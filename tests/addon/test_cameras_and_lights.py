@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from raylens.addon import RayScene
+from raylens.addon import RayScene, at_frames
 from raylens.addon.scene import ray_scene
 from raylens.core.sampling import Emitter
 from support import blender as b
@@ -28,6 +28,67 @@ def test_a_disabled_camera_is_where_it_was_put():
     spare = b.assign(b.camera((1, 2, 3)), hide_viewport=True, parent=b.add("Rig", None, (0, 0, 1)))
     b.camera()
     np.testing.assert_allclose(RayScene().camera_rays(spare, 1, 1)[0], [(1, 2, 4)])
+
+
+@pytest.mark.parametrize("mode", ["viewport", "render"])
+@pytest.mark.parametrize("leave_out", ["hide_viewport", "exclude"])
+def test_disabled_cameras_and_lights_move_as_enabled_ones_do(mode, leave_out, empty_scene):
+    target, spare, lamp = b.cube(), b.camera(), b.light()
+    b.camera()
+    b.keyframes(target, "location", {1: (0, 0, 0), 9: (0, 3, 0)})
+    b.keyframes(spare.data, "lens", {1: 50, 9: 20})
+    b.keyframes(lamp, "location", {1: (0, 0, 5), 9: (2, 0, 5)})
+    spare.constraints.new("TRACK_TO").target = target
+    empty_scene.render.frame_map_new = 200
+
+    def look():
+        with RayScene(mode=mode) as rs, at_frames([6, 13]) as frames:
+            return [
+                np.append(rs.camera_rays(spare, 2, 2), rs.light(lamp).emitter.matrix)
+                for _ in frames
+            ]
+
+    enabled = look()
+    apart = b.set_apart(spare, lamp)
+    setattr(apart if leave_out == "exclude" else apart.collection, leave_out, True)
+    np.testing.assert_allclose(look(), enabled, atol=1e-6)
+    assert not np.allclose(*enabled)
+
+
+def test_placing_a_disabled_camera_leaves_no_trace(walks):
+    rig, calls = b.cube(), []
+    spare = b.assign(b.camera(), hide_viewport=True, parent=rig)
+    b.camera()
+    b.keyframes(rig, "location", {1: (0, 0, 0)})
+    bpy.context.view_layer.update()
+    rig.location.z = 2
+    rs, blocks = RayScene(), set(bpy.data.user_map())
+    bpy.app.handlers.depsgraph_update_post.append(lambda *_: calls.append(1))
+    rs.view(spare)
+    assert rs.cast((0, 0, 5), DOWN).t[0] == 2
+    assert (rig.location.z, set(bpy.data.user_map()), calls, walks) == (2, blocks, [], [1])
+    bpy.app.handlers.depsgraph_update_post.pop()
+
+
+def test_changes_to_a_view_layers_overrides_are_followed():
+    cube, lamp, layer = b.cube(), b.light(), bpy.context.view_layer
+    b.camera()
+    b.grid("Floor", (0, 0, -2)).data.materials.append(clear := b.material("Clear", Alpha=0))
+    cube.data.materials.append(b.material("Paint"))
+    apart, rs = b.set_apart(cube), RayScene()
+    floor = rs.cast((0, 0, -1.5), DOWN)
+    for owner, name, value, seen, lit in (
+        (apart, "indirect_only", True, False, False),
+        (apart, "holdout", True, True, False),
+        (apart, "holdout", False, False, False),
+        (cube, "is_holdout", True, True, False),
+        (layer, "material_override", clear, True, True),
+        (layer, "material_override", None, True, False),
+    ):
+        setattr(owner, name, value)
+        assert (rs.cast_camera(None, 1, 1).object_name[0] == "Cube") == seen, name
+        assert rs.shadows(floor, lamp).lit[0] == lit, name
+        assert rs.cast((0, 0, 3), DOWN).material_name[0] == "Paint"
 
 
 def test_bad_cameras_and_lights():

@@ -106,6 +106,36 @@ def test_ray_visibility_of_objects_and_instancers(tmp_path):
     assert_same_shadows(tmp_path, b.light(location=(1, -1, 6), shadow_soft_size=0))
 
 
+def test_a_view_layers_indirect_only_collections_and_material_override(tmp_path):
+    blocks = courtyard()
+    b.scatter("Seen", [(0, 0, 2)], blocks[0])
+    b.set_apart(blocks[0], b.scatter("Unseen", [(0, -3, 1)], blocks[1]), indirect_only=True)
+    for block in blocks:
+        block.data.materials.append(b.material("Clear", Alpha=0))
+    bpy.context.view_layer.material_override = b.material("Clay")
+    b.camera((8, -9, 9))
+    assert_same_surfaces(tmp_path)
+    assert_same_shadows(tmp_path, b.light(location=(1, -1, 6), shadow_soft_size=0))
+
+
+def test_a_camera_that_follows_what_only_a_render_deforms(tmp_path):
+    block = courtyard()[1]
+    b.assign(block.modifiers.new("Shove", "DISPLACE"), strength=4, show_viewport=False)
+    block.vertex_groups.new(name="Corner").add([0], 1, "REPLACE")
+    b.assign(b.camera((8, -9, 9)).constraints.new("TRACK_TO"), target=block, subtarget="Corner")
+    assert_same_surfaces(tmp_path)
+
+
+def test_a_camera_is_rendered_as_it_is_keyed(empty_scene, tmp_path):
+    courtyard()
+    camera = b.camera((8, -9, 9))
+    b.keyframes(camera, "location", {1: (8, -9, 9)})
+    b.keyframes(camera.data, "lens", {1: 50})
+    bpy.context.view_layer.update()
+    camera.location.z, camera.data.lens = 8, 40
+    assert_same_surfaces(tmp_path)
+
+
 LIGHTS = {
     "point": ("POINT", {"shadow_soft_size": 0}, "blocked"),
     "sun": ("SUN", {"angle": 0}, "facing_away"),

@@ -66,6 +66,15 @@ def collection(name, *, linked=True):
     return made
 
 
+def set_apart(*objects, **layer_settings):
+    """Move objects to a collection of their own, and return its entry in the view layer."""
+    apart = collection("Apart")
+    for obj in objects:
+        bpy.context.scene.collection.objects.unlink(obj)
+        apart.objects.link(obj)
+    return assign(bpy.context.view_layer.layer_collection.children[apart.name], **layer_settings)
+
+
 def instancer(name, source, location=(0, 0, 0), **properties):
     """An empty that instances a collection."""
     return add(

@@ -1,12 +1,29 @@
 """A Blender camera as the core's `View`, by the rules of Cycles."""
 
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
+from ....core.arrays import Array
 from ....core.geometry.vectors import unit
 from ....core.sampling import View
 from ....core.sampling.cameras import check_image_size
+
+_SETTINGS = (
+    *("type", "lens", "ortho_scale", "sensor_fit", "sensor_width", "sensor_height"),
+    *("shift_x", "shift_y", "clip_start", "clip_end"),
+    *("panorama_type", "longitude_min", "longitude_max", "latitude_min", "latitude_max"),
+)
+
+
+class Camera(NamedTuple):
+    """A copy that outlasts the depsgraph."""
+
+    name: str
+    matrix: Array
+    settings: SimpleNamespace
 
 
 def image_size(scene: Any, width: int | None, height: int | None) -> tuple[int, int]:
@@ -31,23 +48,27 @@ def has_camera(scene: Any) -> bool:
     return scene.camera is not None and scene.camera.type == "CAMERA"
 
 
-def world_matrix(obj: Any, depsgraph: Any) -> Any:
-    """Where an object is, even one that is disabled, for which Blender computes no matrix."""
-    evaluated = obj.evaluated_get(depsgraph)
-    if evaluated.is_evaluated:
-        return evaluated.matrix_world
-    if obj.parent is None:
-        return obj.matrix_basis
-    return world_matrix(obj.parent, depsgraph) @ obj.matrix_parent_inverse @ obj.matrix_basis
+def read_camera(obj: Any, matrix: Any) -> Camera:
+    """An evaluated camera object, placed by `matrix`."""
+    settings = SimpleNamespace(**{name: getattr(obj.data, name) for name in _SETTINGS})
+    return Camera(obj.name, np.array(matrix, float), settings)
 
 
-def read_view(obj: Any, depsgraph: Any, width: int, height: int) -> View:
-    camera = obj.evaluated_get(depsgraph).data
-    matrix = np.array(world_matrix(obj, depsgraph), float)
+def read_cameras(depsgraph: Any) -> dict[int, Camera]:
+    """Those that it has evaluated, by session uid."""
+    evaluated = (obj.evaluated_get(depsgraph) for obj in bpy.data.objects if obj.type == "CAMERA")
+    return {
+        obj.original.session_uid: read_camera(obj, obj.matrix_world)
+        for obj in evaluated
+        if obj.is_evaluated
+    }
+
+
+def view_through(placed: Camera, render: Any, width: int, height: int) -> View:
+    name, matrix, camera = placed.name, placed.matrix.copy(), placed.settings
     if not (np.isfinite(matrix).all() and np.linalg.det(matrix)):
-        raise ValueError(f"camera {obj.name!r} has a zero scale or a non-finite transform")
+        raise ValueError(f"camera {name!r} has a zero scale or a non-finite transform")
     matrix[:3, :3] = unit(matrix[:3, :3].T).T
-    render = depsgraph.scene.render
     frame = _frame(camera, width * render.pixel_aspect_x, height * render.pixel_aspect_y)
 
     kind: Any
@@ -61,7 +82,7 @@ def read_view(obj: Any, depsgraph: Any, width: int, height: int) -> View:
     else:
         model = camera.panorama_type if camera.type == "PANO" else camera.type
         raise ValueError(
-            f"camera {obj.name!r} is of type {model}; only perspective, orthographic and "
+            f"camera {name!r} is of type {model}; only perspective, orthographic and "
             "equirectangular cameras are supported"
         )
     return View(

@@ -14,7 +14,7 @@ from ..track.handles import Handle
 from . import skipped
 from .choice import Filter
 from .lights import Light, read_light
-from .materials import NO_MATERIAL, Material, read_material
+from .materials import Material, read_material
 from .meshes import MeshData, MeshReader
 from .parts import Part, Skipped, ray_mask, traits
 
@@ -33,7 +33,7 @@ class Reading:
     skipped: tuple[Skipped, ...]
     plain_rows: dict[int, int]  # by session uid: the instance of an object that places itself
     entangled: dict[int, Any]  # the `traits` of objects that are part of instancing, or left out
-    outline: tuple[list[int], list[bool]]  # see `Reader._outline`
+    outline: list[Any]  # see `Reader._outline`
 
 
 class Reader:
@@ -41,9 +41,10 @@ class Reader:
 
     def __init__(self, depsgraph: Any, meshes: MeshReader, wanted: Filter) -> None:
         self._depsgraph = depsgraph
+        self._layer = depsgraph.view_layer
         self._meshes = meshes
         self._wanted = wanted
-        self._materials: dict[Any, Material] = {None: NO_MATERIAL}
+        self._materials: dict[Any, Material] = {}
         self._parts: list[Part] = []
         self._lights: list[Light] = []
         self._skipped: list[Skipped] = []
@@ -167,17 +168,17 @@ class Reader:
         return _NO_PART
 
     def _part(self, obj: Any, parent: Any, mesh: MeshData, slots: Any) -> Part:
-        materials = tuple([self._material(slot.material) for slot in slots]) or (NO_MATERIAL,)
+        materials = tuple(map(self._material, [slot.material for slot in slots] or [None]))
         instanced = parent and (parent != obj or _has_generator(obj))  # else a curve's own mesh
         instancer = Handle(parent.original) if instanced else None
         last = len(materials) - 1
         opacities = frozenset([materials[min(slot, last)].opacity for slot in mesh.used_slots])
-        mask = ray_mask(obj, parent, opacities)
+        mask = ray_mask(obj, parent, opacities, self._layer)
         return Part(Handle(obj.original), instancer, mesh, materials, opacities, mask)
 
     def _material(self, material: Any) -> Material:
         if material not in self._materials:
-            self._materials[material] = read_material(material)
+            self._materials[material] = read_material(material, self._layer.material_override)
         return self._materials[material]
 
     def _skip(self, original: Any, reason: str) -> None:
@@ -214,14 +215,19 @@ class Reader:
             outline=self._outline(),
         )
 
-    def _outline(self) -> tuple[list[int], list[bool]]:
-        """What the depsgraph holds, in order, and which objects show.
+    def _outline(self) -> list[Any]:
+        """What the depsgraph holds, in order, which objects show, and what the layer overrides.
 
         Blender reports a change to these only as a change to the scene, as it does every click.
         """
-        layer = self._depsgraph.view_layer
+        layer = self._layer
         shown = [obj.visible_get(view_layer=layer) for obj in layer.objects]
-        return list(map(hash, self._depsgraph.ids)), shown
+        overrides = hash(layer.material_override), _camera_flags(layer.layer_collection)
+        return [list(map(hash, self._depsgraph.ids)), shown, overrides]
+
+
+def _camera_flags(collection: Any) -> list[Any]:
+    return [collection.indirect_only, collection.holdout, *map(_camera_flags, collection.children)]
 
 
 def _in_range(values: Array) -> Array:

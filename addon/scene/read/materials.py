@@ -17,18 +17,17 @@ class Material(NamedTuple):
     opacity: Opacity
 
 
-NO_MATERIAL = Material("", Opacity.OPAQUE)
-
 _TRANSMITTING = frozenset({"BSDF_GLASS", "BSDF_REFRACTION", "BSDF_TRANSLUCENT", "BSDF_RAY_PORTAL"})
 
 
-def read_material(material: Any) -> Material:
-    return Material(material.name, _material_opacity(material))
+def read_material(material: Any, override: Any) -> Material:
+    """A slot's material or None. A view layer's `override` is what rays meet in its place."""
+    return Material(material.name if material else "", _material_opacity(override or material))
 
 
 def _material_opacity(material: Any) -> Opacity:
     # From Blender 5.0 every material has nodes, and reading `use_nodes` warns.
-    tree = material.node_tree
+    tree = material and material.node_tree
     if tree is None or (bpy.app.version < (5, 0) and not material.use_nodes):
         return Opacity.OPAQUE
     output = tree.get_output_node("CYCLES")

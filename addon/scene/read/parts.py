@@ -41,9 +41,12 @@ class Part(NamedTuple):
         return self.data.slots[self.data.faces[triangles]].clip(max=len(self.materials) - 1)
 
 
-def ray_mask(obj: Any, instancer: Any, opacities: frozenset[Opacity]) -> int:
+def ray_mask(obj: Any, instancer: Any, opacities: frozenset[Opacity], layer: Any) -> int:
     """As in Cycles, a ray must be allowed by both the object and its outermost instancer."""
     mask = _visibility(obj) & _visibility(instancer) if instancer else _visibility(obj)
+    owner = (instancer or obj).original
+    if owner.indirect_only_get(view_layer=layer) and not owner.holdout_get(view_layer=layer):
+        mask &= ~CAMERA
     if opacities == {Opacity.CLEAR}:
         mask &= ~SHADOW
     return mask
@@ -51,7 +54,7 @@ def ray_mask(obj: Any, instancer: Any, opacities: frozenset[Opacity]) -> int:
 
 def traits(obj: Any) -> tuple[Any, ...]:
     """All that matters of an evaluated object and can change with no new transform or geometry."""
-    shown = (obj.hide_viewport, obj.show_instancer_for_viewport, _visibility(obj))
+    shown = (obj.hide_viewport, obj.show_instancer_for_viewport, obj.is_holdout, _visibility(obj))
     return obj.name, shown, [slot.name for slot in obj.material_slots]
 
 
