@@ -44,9 +44,22 @@ def hide(objects: list[Any], _case: Case, guards: Guards) -> None:
         guards.editable(extra)
         guards.unneeded(extra)
         refuse_if(_look(extra) != _look(kept), extra, f"does not look the same as {kept.name}")
+        refuse_if(_roles(extra) != _roles(kept), extra, f"differs from {kept.name} in a view layer")
         refuse_if(not _same_place(extra, kept), extra, f"is not wholly a copy of {kept.name}")
     for extra in extras:
         extra.hide_render = True
+
+
+def _roles(obj: Any) -> list[tuple[bool, ...]]:
+    """Its part in each view layer of the scene. An audit has looked at only one."""
+    return [
+        (
+            layer.objects.get(obj.name) == obj,
+            obj.holdout_get(view_layer=layer),
+            obj.indirect_only_get(view_layer=layer),
+        )
+        for layer in bpy.context.scene.view_layers
+    ]
 
 
 def _look(obj: Any) -> tuple[Any, ...]:

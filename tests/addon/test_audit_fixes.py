@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import raylens
+from raylens.addon.fixes import apply_fix
 from raylens.addon.fixes.faces import select_faces
 from raylens.addon.ui.audit import results
 from support import audit_scenes as scenes
@@ -126,6 +127,16 @@ def test_only_meshes_that_match_are_linked():
         "Rock",
         *(f"Rock.00{number}" for number in (6, 7, 8)),
     ]
+
+
+@pytest.mark.parametrize("setting", ["exclude", "holdout", "indirect_only"])
+def test_a_copy_that_another_view_layer_treats_differently_stays(setting, empty_scene):
+    first = audited("coincident")["cases"][0]["objects"][0]
+    b.set_apart(bpy.data.objects[first])
+    setattr(empty_scene.view_layers.new("Back").layer_collection.children["Apart"], setting, True)
+    before = state()
+    assert "in a view layer" in apply_fix(audit()["coincident"]).refusals[0]
+    assert state() == before
 
 
 def linked(obj, folder):
