@@ -148,6 +148,16 @@ def test_a_scene_setting_does_not_reread_instances_but_their_own_settings_do(emp
     assert rs.cast(ABOVE, DOWN).object_name[0] == "Renamed"
 
 
+def test_aligning_instances_to_vertex_normals():
+    host = b.sphere("Host", instance_type="VERTS")
+    b.cube(parent=host)
+    rs = RayScene()
+    upright = rs.snapshot.transforms
+    host.use_instance_vertices_rotation = True
+    assert not np.allclose(rs.snapshot.transforms, upright)
+    np.testing.assert_array_equal(rs.snapshot.transforms, RayScene().snapshot.transforms)
+
+
 def test_keyed_visibility(empty_scene):
     b.keyframes(b.cube(), "hide_viewport", {1: False, 2: True, 3: False})
     rs = RayScene()
