@@ -11,6 +11,7 @@ from raylens.addon.scene.read import meshes
 from raylens.addon.scene.read.depsgraph import Reader
 from support import blender as b
 from support import blender_cycles as cycles
+from support import blender_sources as sources
 from support.blender import DOWN
 
 
@@ -54,8 +55,27 @@ def test_follows_objects_that_only_a_render_shows(empty_scene):
     assert rs.history[-1].update.top_level == "kept"
 
 
+def test_follows_render_settings_that_blender_does_not_report():
+    subdivision = b.cube().modifiers.new("Subdivision", "SUBSURF")
+    for source in sources.curve, sources.surface, sources.particles:
+        source()
+    circle, sphere = bpy.data.curves
+    hair = b.assign(bpy.data.particles[0], child_type="SIMPLE", rendered_child_count=1)
+    rs = RayScene(mode="render")
+    for owner, name in (
+        (subdivision, "render_levels"),
+        (circle, "render_resolution_u"),
+        (sphere, "render_resolution_v"),
+        (hair, "rendered_child_count"),
+    ):
+        before = rs.core.stats().placed_triangles
+        setattr(owner, name, 3)
+        now = rs.core.stats().placed_triangles
+        assert before != now == RayScene(mode="render").core.stats().placed_triangles, name
+
+
 def test_an_unchanged_scene_is_not_read_again(monkeypatch):
-    b.cube()
+    b.cube().modifiers.new("Subdivision", "SUBSURF")
     scenes = [RayScene(mode="render"), RayScene(mode="render"), RayScene()]
     monkeypatch.setattr(Reader, "walk", None)
     assert all(rs.occluded((0, 0, 5), DOWN)[0] for rs in scenes * 2)

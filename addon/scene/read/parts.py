@@ -55,7 +55,8 @@ def ray_mask(obj: Any, instancer: Any, opacities: frozenset[Opacity], layer: Any
 def traits(obj: Any) -> tuple[Any, ...]:
     """All that matters of an evaluated object and can change with no new transform or geometry."""
     shown = (obj.hide_viewport, obj.show_instancer_for_viewport, obj.is_holdout, _visibility(obj))
-    return obj.name, shown, obj.use_instance_vertices_rotation, [slot.name for slot in obj.material_slots]
+    materials = [slot.name for slot in obj.material_slots]
+    return obj.name, shown, materials, obj.use_instance_vertices_rotation
 
 
 def _visibility(obj: Any) -> int:

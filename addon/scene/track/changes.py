@@ -8,6 +8,7 @@ from typing import Any
 from bpy.app import handlers
 
 from .events import is_running, leading
+from .unreported import Unreported
 
 # A change to one of these reaches the scene only through objects, which Blender lists as well.
 _SEEN_THROUGH_OBJECTS = frozenset(
@@ -31,6 +32,7 @@ class Watcher:
         self._scene_copy: Any = None  # likewise; it tells apart two depsgraphs at one address
         self._frame: float | None = None
         self._listed: list[tuple[int, bool, bool]] = []  # the updates before other handlers ran
+        self._unreported: Unreported | None = None
         _watchers.add(self)
         self.close = weakref.finalize(self, _forget, weakref.ref(self))
 
@@ -53,8 +55,11 @@ class Watcher:
         if depsgraph.scene_eval is not self._scene_copy or frame != self._frame:
             self._depsgraph, self._scene_copy = depsgraph.as_pointer(), depsgraph.scene_eval
             self._frame, self.everything = frame, True
+        if self._unreported and not self.everything:
+            self.everything = self._unreported.changed
 
     def clear(self) -> None:
+        self._unreported = Unreported() if self.any_change else None
         self.everything = self.scene = False
         self.objects = {}
         self.moved, self.reshaped = set(), set()
