@@ -35,7 +35,8 @@ def select_faces(objects: Sequence[Any], rule: str) -> int:
     if not count:
         raise Refusal("no such face can be edited: it is linked, or made by a modifier or a scale")
     bpy.context.view_layer.objects.active = next(obj for obj in objects if obj.data in chosen)
-    bpy.context.tool_settings.mesh_select_mode = (False, False, True)
+    # Reading `context.tool_settings` leaves Blender 4.2's context holding this scene for good.
+    bpy.context.scene.tool_settings.mesh_select_mode = (False, False, True)
     # Through Edit Mode, since `foreach_set` of "select" crashes Blender 5.0.
     bpy.ops.object.mode_set(mode="EDIT")
     bpy.ops.mesh.select_all(action="DESELECT")

@@ -205,6 +205,7 @@ def test_selecting_the_faces(rule, faces):
     bpy.ops.raylens.audit_select(rule=rule, faces=True)
     mesh = bmesh.from_edit_mesh(bpy.context.edit_object.data)
     assert faces <= sum(face.select for face in mesh.faces) < len(mesh.faces)
+    assert bpy.context.id_data is None  # or it would dangle once another file is open
 
 
 def test_saving_from_the_operator(tmp_path):
