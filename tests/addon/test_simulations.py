@@ -102,8 +102,9 @@ def test_an_unbaked_simulation_is_played_up_to_the_frame(simulate, set_up, tmp_p
     first = 1 if set_up is with_no_cache else -5
     for frame in [*range(first, 23)] * 2:  # the second time, Blender blends cached frames
         bpy.context.scene.frame_set(frame)
-        played[frame] = pytest.approx(distance(), abs=1e-4)
-    assert played[20] != played[12] != played[5]
+        played[frame] = distance()
+    assert played[20] > played[12] > played[5]
+    assert set_up is slowed_down or played[12] > played[1] + 0.3
 
     for mode in "viewport", "render":
         bpy.ops.wm.open_mainfile(filepath=str(path))
@@ -111,11 +112,11 @@ def test_an_unbaked_simulation_is_played_up_to_the_frame(simulate, set_up, tmp_p
             for frame in frames:
                 hits = rs.cast(*RAY)
                 assert hits.frame == frame
-                assert frame == 7.5 or hits.t[0] == played[frame]
+                assert frame == 7.5 or hits.t[0] == pytest.approx(played[frame], abs=1e-4)
 
         capfd.readouterr()
         assert main(["cast", str(path), *RAY_OPTIONS, "--frame", "20", "--mode", mode]) == 0
-        assert json.loads(capfd.readouterr().out)["hit"]["t"] == played[20]
+        assert json.loads(capfd.readouterr().out)["hit"]["t"] == pytest.approx(played[20], abs=1e-4)
 
 
 @pytest.mark.parametrize("simulate", [rigid_body, simulation_zone])
