@@ -30,6 +30,16 @@ def test_a_disabled_camera_is_where_it_was_put():
     np.testing.assert_allclose(RayScene().camera_rays(spare, 1, 1)[0], [(1, 2, 4)])
 
 
+def test_a_disabled_camera_follows_a_parents_pose_that_has_no_keyframe_yet():
+    rig = b.add("Rig")
+    spare = b.assign(b.camera((1, 2, 3)), hide_viewport=True, parent=rig)
+    b.camera()
+    b.keyframes(rig, "location", {1: (0, 0, 0)})
+    bpy.context.view_layer.update()
+    rig.location.z = 2
+    np.testing.assert_allclose(RayScene().camera_rays(spare, 1, 1)[0], [(1, 2, 5)])
+
+
 @pytest.mark.parametrize("mode", ["viewport", "render"])
 @pytest.mark.parametrize("leave_out", ["hide_viewport", "exclude"])
 def test_disabled_cameras_and_lights_move_as_enabled_ones_do(mode, leave_out, empty_scene):
@@ -58,6 +68,7 @@ def test_disabled_cameras_and_lights_move_as_enabled_ones_do(mode, leave_out, em
 def test_placing_a_disabled_camera_leaves_no_trace(walks):
     rig, calls = b.cube(), []
     spare = b.assign(b.camera(), hide_viewport=True, parent=rig)
+    spare.constraints.new("TRACK_TO").target = rig  # so Blender has to evaluate it
     b.camera()
     b.keyframes(rig, "location", {1: (0, 0, 0)})
     bpy.context.view_layer.update()

@@ -15,9 +15,11 @@ def read_placed(obj: Any, depsgraph: Any, read: Callable[[Any, Any], Result]) ->
     evaluated = obj.evaluated_get(depsgraph)
     if evaluated.is_evaluated:
         return read(evaluated, evaluated.matrix_world)
-    animated = obj.animation_data or getattr(obj.data, "animation_data", None)
-    if not (animated or obj.parent or obj.constraints):
-        return read(obj, obj.matrix_basis)
+    if not _needs_evaluating(obj):
+        matrix = obj.matrix_basis
+        if obj.parent:
+            matrix = world_matrix(obj.parent, depsgraph) @ obj.matrix_parent_inverse @ matrix
+        return read(obj, matrix)
 
     time = depsgraph.scene.frame_current_final
     with handlers_off():
@@ -28,3 +30,14 @@ def read_placed(obj: Any, depsgraph: Any, read: Callable[[Any, Any], Result]) ->
             result = read(evaluated, evaluated.matrix_world)
         depsgraph.view_layer.update()  # takes in what came and went, unseen by any handler
     return result
+
+
+def world_matrix(obj: Any, depsgraph: Any) -> Any:
+    return read_placed(obj, depsgraph, lambda _, matrix: matrix.copy())
+
+
+def _needs_evaluating(obj: Any) -> bool:
+    """Something moves it besides its parent's matrix, such as a bone, a vertex or a path."""
+    animated = obj.animation_data or getattr(obj.data, "animation_data", None)
+    attached = obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE")
+    return bool(animated or attached or obj.constraints)

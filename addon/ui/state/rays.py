@@ -9,7 +9,7 @@ from ...inspector.ray import Ray, RayReport, inspect_ray
 from ...overlay.painter import Painter
 from ...overlay.rays import Style, ray_drawing
 from ...scene import Light, RayScene
-from ...scene.read.placing import read_placed
+from ...scene.read.placing import world_matrix
 from .shared import Inputs, chosen_lights, lighting, resize
 
 
@@ -104,5 +104,5 @@ class RayState:
         probe, scene = settings.probe, settings.id_data
         if probe is None or scene not in probe.users_scene:
             raise ValueError("choose an object of this scene for the ray to follow")
-        matrix = read_placed(probe, view_layer.depsgraph, lambda _, matrix: matrix.copy())
+        matrix = world_matrix(probe, view_layer.depsgraph)
         return Ray.along(matrix.translation, -matrix.col[2].xyz)
